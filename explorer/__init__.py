@@ -1,0 +1,20 @@
+"""Seq2Seq Explorer: train an encoder-decoder Transformer, step through its decoding, see its attention."""
+
+from typing import TYPE_CHECKING, Any
+
+from explorer.messages import ExplorerError
+
+if TYPE_CHECKING:
+    from explorer.api import Model, Trace, load, train
+
+__all__ = ["ExplorerError", "Model", "Trace", "load", "train"]
+__version__ = "0.1.0"
+
+
+def __getattr__(name: str) -> Any:
+    """Import torch on first use, so that `--help` answers at once."""
+    if name not in __all__:
+        raise AttributeError(name)
+    from explorer import api
+
+    return getattr(api, name)

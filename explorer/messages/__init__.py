@@ -1,0 +1,54 @@
+"""Every sentence a user reads, by key, with one JSON file per language."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+LANGUAGES = {"en": "EN", "zh": "中文"}
+
+
+@cache
+def catalogue(language: str) -> dict[str, str]:
+    sentences: dict[str, str] = json.loads(Path(__file__).with_name(f"{language}.json").read_bytes())
+    return sentences
+
+
+@dataclass(frozen=True)
+class Message:
+    """A sentence whose language is not chosen yet."""
+
+    key: str
+    values: Mapping[str, Any] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        return say(self)
+
+
+@dataclass(frozen=True)
+class Voice:
+    """Says sentences in one language: `Voice("en")("error.empty_input", limit=127)`."""
+
+    language: str = "en"
+
+    def __call__(self, key: str | Message, /, **values: Any) -> str:
+        if isinstance(key, Message):
+            return self(key.key, **key.values)
+        values = {name: self(value) if isinstance(value, Message) else value for name, value in values.items()}
+        return catalogue(self.language)[key].format(**values)
+
+
+say = Voice()
+
+
+class ExplorerError(Exception):
+    """Bad input. The message names the cause and the remedy."""
+
+    def __init__(self, key: str, /, **values: Any) -> None:
+        super().__init__(key)
+        self.message = Message(key, values)
+
+    def __str__(self) -> str:
+        return str(self.message)

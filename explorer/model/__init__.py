@@ -1,0 +1,1 @@
+"""The encoder-decoder Transformer. Start reading at `transformer.py`."""

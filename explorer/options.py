@@ -1,0 +1,48 @@
+"""How to train, and how to read the data. The command line lists these without importing torch."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from explorer.settings import Checked, between
+
+
+@dataclass(frozen=True)
+class Recipe(Checked):
+    steps: int = between(1, 10_000_000, default=300)
+    batch_size: int = between(1, 4096, default=32)
+    optimizer: Literal["muon", "adam"] = "muon"
+    learning_rate: float = between(0, 100, default=0.01)  # at the end of the warm-up
+    warmup: int = between(0, 100_000, default=20)
+    schedule: Literal["linear", "paper"] = "linear"  # down to 0 at the last step, or as 1 / sqrt(step)
+    weight_decay: float = between(0, 1, default=0.0)
+    label_smoothing: float = between(0, 0.5, default=0.0)
+    nat: bool = True  # also learn to fill in blanks and to predict the length
+    precision: Literal["auto", "fp32", "bf16"] = "auto"  # auto: bf16 on CUDA
+    seed: int = between(0, 2**31 - 1, default=0)
+
+    def rate(self, step: int) -> float:
+        """The learning rate of a step, counted from 1."""
+        warmup = min(self.warmup, self.steps // 2) if self.schedule == "linear" else max(self.warmup, 1)
+        if step <= warmup:
+            return self.learning_rate * step / warmup
+        if self.schedule == "paper":
+            return float(self.learning_rate * (warmup / step) ** 0.5)
+        return self.learning_rate * (self.steps + 1 - step) / (self.steps - warmup)
+
+
+@dataclass(frozen=True)
+class Layout(Checked):
+    """How to read a table, for when the guess is wrong. A column is its name, or its number from 1."""
+
+    separator: Literal["auto", "tab", "semicolon", "comma", "bar"] = "auto"
+    header: Literal["auto", "yes", "no"] = "auto"
+    source_column: str = ""
+    target_column: str = ""
+    swap: bool = False
+
+
+@dataclass(frozen=True)
+class DataOptions(Layout):
+    tokenizer: Literal["auto", "characters", "sentencepiece"] = "auto"
+    vocabulary: int = between(16, 32_000, default=8000)  # SentencePiece pieces, at most
+    real_voices: bool = False  # download the Free Spoken Digit Dataset
