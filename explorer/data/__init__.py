@@ -1,0 +1,1 @@
+"""From what users bring to the tensors a model reads."""

@@ -1,0 +1,163 @@
+"""Text to token ids and back."""
+
+import io
+import math
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from torch import Tensor
+
+SPECIALS = PAD, BEGIN, END, BLANK, UNKNOWN = range(5)
+SPECIAL_LABELS = ("PAD", "BEGIN", "END", "BEGIN", "UNKNOWN")  # a blank slot has its own id but reads BEGIN
+WORD_START = "▁"
+
+
+@dataclass(frozen=True)
+class Tokens:
+    ids: list[int]
+    labels: list[str]  # as typed, for unknown tokens too
+    unknown: list[str]
+
+    @classmethod
+    def of(cls, ids: list[int], labels: list[str]) -> "Tokens":
+        return cls(ids, labels, [label for id_, label in zip(ids, labels, strict=True) if id_ == UNKNOWN])
+
+
+class Tokenizer(ABC):
+    begin, end = BEGIN, END
+    opening = 0  # so many tokens of every output are a prompt, not text
+    closed = False  # a closed vocabulary is the task's whole language: anything else is a typing mistake
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def split(self, text: str) -> Tokens: ...
+
+    @abstractmethod
+    def piece(self, token: int) -> str: ...
+
+    @abstractmethod
+    def join(self, tokens: Sequence[int]) -> str: ...
+
+    @abstractmethod
+    def describe(self) -> dict[str, Any]:
+        """What `config.json` holds."""
+
+    def encode(self, text: str) -> list[int]:
+        return self.split(text).ids
+
+    def strike_out(self, scores: Tensor, start: int) -> None:
+        """Set to -inf what may not be written, in scores [row, slot, token] whose first slot is at `start`."""
+        scores[..., :END] = scores[..., END + 1 : len(SPECIALS)] = -math.inf
+
+    def label(self, token: int) -> str:
+        return SPECIAL_LABELS[token] if token in SPECIALS else self.piece(token)
+
+    def labels(self, tokens: Sequence[int]) -> list[str]:
+        """Where a token can be part of a character, its neighbours decide its label."""
+        return [self.label(token) for token in tokens]
+
+    def prompts(self) -> dict[str, list[str]]:
+        """The options that choose the opening, and their choices."""
+        return {}
+
+    def prompted(self, **chosen: str) -> "Tokenizer":
+        return self
+
+
+class Symbols(Tokenizer):
+    """A token is one character, or one word."""
+
+    def __init__(self, symbols: Iterable[str], unit: Literal["character", "word"] = "character", closed: bool = False):
+        self.symbols, self.unit, self.closed = list(symbols), unit, closed
+        self.ids = {symbol: id_ for id_, symbol in enumerate(self.symbols, start=len(SPECIALS))}
+        self.pattern = re.compile(r"\w+|\S" if unit == "word" else r"(?s)." if " " in self.ids else r"\S")
+
+    def __len__(self) -> int:
+        return len(SPECIALS) + len(self.symbols)
+
+    def split(self, text: str) -> Tokens:
+        pieces = self.pattern.findall(text)
+        ids = [self.ids.get(piece.lower() if self.closed else piece, UNKNOWN) for piece in pieces]
+        return Tokens.of(ids, ["␣" if piece == " " else piece for piece in pieces])
+
+    def piece(self, token: int) -> str:
+        return self.symbols[token - len(SPECIALS)].replace(" ", "␣")
+
+    def join(self, tokens: Sequence[int]) -> str:
+        pieces = ("⁇" if token in SPECIALS else self.symbols[token - len(SPECIALS)] for token in tokens)
+        return (" " if self.unit == "word" else "").join(pieces)
+
+    def describe(self) -> dict[str, Any]:
+        return {"kind": "symbols", "symbols": self.symbols, "unit": self.unit, "closed": self.closed}
+
+
+class Subwords(Tokenizer):
+    """SentencePiece: frequent words are one token, rare ones several."""
+
+    def __init__(self, proto: bytes) -> None:
+        import sentencepiece
+
+        self.proto = proto
+        self.processor = sentencepiece.SentencePieceProcessor(model_proto=proto)
+
+    @classmethod
+    def learn(cls, texts: Sequence[str], size: int) -> "Subwords":
+        """`size` is a wish: every character gets a token, and a small corpus gives fewer pieces."""
+        import sentencepiece
+
+        characters = set().union(*texts) | {" "}
+        proto = io.BytesIO()
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=iter(texts),
+            model_writer=proto,
+            model_type="bpe",
+            vocab_size=max(size, len(characters) + len(SPECIALS) + 16),
+            hard_vocab_limit=False,
+            character_coverage=1.0,
+            normalization_rule_name="identity",  # the default would turn 2² into 22
+            max_sentence_length=1 << 16,
+            pad_id=PAD,
+            bos_id=BEGIN,
+            eos_id=END,
+            unk_id=UNKNOWN,
+            # The usual names (<s>, <unk>) could occur in a user's text; these private-use characters do not.
+            pad_piece="\U0010fff0",
+            bos_piece="\U0010fff1",
+            eos_piece="\U0010fff2",
+            control_symbols=["\U0010fff3"],  # takes the one free id, BLANK
+            unk_piece="\U0010fff4",
+            minloglevel=2,
+        )
+        return cls(proto.getvalue())
+
+    def __len__(self) -> int:
+        return len(self.processor)
+
+    def encode(self, text: str) -> list[int]:
+        return list(self.processor.encode(text))
+
+    def split(self, text: str) -> Tokens:
+        return Tokens.of(
+            self.encode(text), [subword_label(piece) for piece in self.processor.encode(text, out_type=str)]
+        )
+
+    def piece(self, token: int) -> str:
+        return subword_label(self.processor.id_to_piece(token))
+
+    def join(self, tokens: Sequence[int]) -> str:
+        return str(self.processor.decode(list(tokens)))
+
+    def describe(self) -> dict[str, Any]:
+        return {"kind": "sentencepiece"}
+
+
+def subword_label(piece: str) -> str:
+    """A piece that starts a word reads as it is; a Latin one that continues a word gets a dot: `sleep` `·ing`."""
+    if piece.startswith(WORD_START):
+        return piece[1:] or "␣"
+    return f"·{piece}" if piece[:1].isalnum() and piece < "\u2e80" else piece

@@ -1,0 +1,85 @@
+"""The tasks, and the settings of each one's default run."""
+
+from functools import partial
+from typing import Any
+
+from explorer.messages import ExplorerError
+from explorer.tasks.base import Task
+from explorer.tasks.corpus import load_pairs
+from explorer.tasks.recordings import load_recordings
+from explorer.tasks.speech import load_digits
+from explorer.tasks.toys import TOYS
+from explorer.tasks.translation import load_translation
+
+TEXT_METRICS = ("bleu", "chrf", "exact")
+TRANSLATE = {
+    "encoder_layers": 4,
+    "decoder_layers": 3,
+    "width": 192,
+    "feed_forward": 512,
+    "position_base": 1000,
+    "tokenizer": "sentencepiece",
+    "steps": 9000,
+    "batch_size": 192,
+    "learning_rate": 0.004,
+    "warmup": 200,
+    "weight_decay": 0.1,
+    "label_smoothing": 0.1,
+}
+DIGITS = {"steps": 200, "learning_rate": 0.02, "position_base": 10}
+PAIRS = {"width": 128, "feed_forward": 256, "steps": 1500, "learning_rate": 0.005, "weight_decay": 0.1, "warmup": 50}
+SPEECH = {"encoder_layers": 3, "width": 96, "feed_forward": 192, "steps": 600, "learning_rate": 0.005, "max_length": 32}
+SPEECH |= {"weight_decay": 0.1, "warmup": 50}
+SPEECH_METRICS = ("exact", "wer")
+
+
+def toy(name: str, settings: dict[str, Any], examples: tuple[str, ...]) -> Task:
+    return Task(name, TOYS[name], settings, examples, generated=True)
+
+
+ALL = [
+    Task("translate", load_translation, TRANSLATE, ("O gato está dormindo na cozinha.",), TEXT_METRICS),
+    toy("copy", DIGITS, ("3141592", "8675309", "112233")),
+    toy("reverse", DIGITS, ("3141592", "20270102", "112233")),
+    toy("sort", {"steps": 600}, ("3141592", "90210", "7474747")),
+    toy("add", {"steps": 2000, "weight_decay": 0.1, "position_base": 20}, ("128+367", "999+1", "58+476")),
+    toy("dates", {"steps": 600}, ("3 March 2021", "Mar 3rd, 2021", "21st of July 1969")),
+    toy(
+        "qa",
+        {"steps": 1000},
+        (
+            "The cat went to the garden. The dog ran to the barn. Where is the cat?",
+            "The fox ran to the river. The fox went to the park. Where is the fox?",
+            "The owl went to the attic. The hen ran to the barn. Who is in the barn?",
+        ),
+    ),
+    toy("two-answers", {"steps": 600}, ("3141592", "86753", "902418")),
+    Task("speech", partial(load_digits, "en", "en"), SPEECH, ("en:314", "en:27182"), SPEECH_METRICS, listens=True),
+    Task(
+        "speech-translate",
+        partial(load_digits, "en", "zh"),
+        SPEECH,
+        ("en:314", "en:27182"),
+        SPEECH_METRICS,
+        listens=True,
+    ),
+    Task(
+        "speech-mandarin",
+        partial(load_digits, "cmn", "zh"),
+        SPEECH,
+        ("cmn:314", "cmn:27182"),
+        SPEECH_METRICS,
+        listens=True,
+    ),
+    Task("pairs", load_pairs, PAIRS, metrics=("exact", "chrf", "bleu")),
+    Task(
+        "recordings", load_recordings, SPEECH | {"steps": 1500, "max_length": 256}, metrics=SPEECH_METRICS, listens=True
+    ),
+]
+TASKS = {task.name: task for task in ALL}
+
+
+def find_task(name: str) -> Task:
+    if name not in TASKS:
+        raise ExplorerError("error.task_unknown", name=name, known=", ".join(TASKS))
+    return TASKS[name]
