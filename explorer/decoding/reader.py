@@ -1,0 +1,66 @@
+"""The three questions a decoder can ask of a model. Tests answer them from a script instead."""
+
+import math
+from dataclasses import dataclass, field, replace
+
+import torch
+from torch import Tensor
+
+from explorer.data.tokenizers import PAD, Tokenizer
+from explorer.model.cache import Cache, Memory
+from explorer.model.probe import Probe
+from explorer.model.transformer import Mode, Transformer
+
+
+@dataclass(frozen=True)
+class Row:
+    """One source being decoded."""
+
+    index: int  # among the caller's inputs
+    slots: int  # a canvas this long should hold any output for it
+    limit: int  # AR gives up after so many tokens
+
+
+@dataclass
+class Reader:
+    """A model that has encoded some sources. Answers are log-probabilities, -inf for what may not be written."""
+
+    network: Transformer
+    tokenizer: Tokenizer
+    memory: Memory
+    rows: list[Row]
+    probe: Probe
+    cache: Cache = field(default_factory=Cache)
+
+    def next_token(self, prefixes: Tensor) -> Tensor:
+        """[row, position] -> [row, vocabulary]. Only the tokens that are not in the cache yet are read."""
+        new = prefixes[:, self.cache.length :].to(self.memory.states.device)
+        states = self.network.decode(new, Mode.AR, self.memory, cache=self.cache, probe=self.probe)
+        return self.distribution(states[:, -1:], Mode.AR, prefixes.size(1) - 1)[:, 0]
+
+    def every_slot(self, tokens: Tensor, mode: Mode) -> Tensor:
+        """[row, slot] -> [row, slot, vocabulary], in one pass."""
+        tokens = tokens.to(self.memory.states.device)
+        states = self.network.decode(tokens, mode, self.memory, tokens != PAD, probe=self.probe)
+        return self.distribution(states, mode, 0)
+
+    def lengths(self) -> Tensor:
+        """[row, length]"""
+        scores = self.network.length_predictor(self.memory).log_softmax(dim=-1).cpu()
+        scores[:, 0] = scores[:, -1] = -math.inf  # a target has a token, and leaves room for END
+        return scores
+
+    def distribution(self, states: Tensor, mode: Mode, start: int) -> Tensor:
+        """Banned tokens are struck out after the softmax, so the others keep the model's own probabilities."""
+        scores = self.network.embedding.logits(states).log_softmax(dim=-1).cpu()
+        self.tokenizer.strike_out(scores, start)
+        if mode is Mode.EXACT:
+            scores[..., self.tokenizer.end] = -math.inf
+        return scores
+
+    def select(self, rows: list[int]) -> "Reader":
+        """A reader for these rows, in this order. A row may be named several times."""
+        index = torch.tensor(rows, device=self.memory.states.device)
+        chosen = [self.rows[row] for row in rows]
+        memory = self.memory if chosen == self.rows else self.memory.select(index)
+        return replace(self, memory=memory, rows=chosen, cache=self.cache.select(index))

@@ -1,0 +1,118 @@
+"""Runs a pass again with a probe, to see inside it. Decoding itself computes no attention weights, so it stays quick.
+
+An AR output is replayed in one teacher-forced pass: under the causal mask, that gives each row exactly the
+numbers it had when its token was written.
+"""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from explorer.data.batching import pad
+from explorer.data.codec import Source
+from explorer.messages import ExplorerError
+from explorer.model.attention import Sight, attend
+from explorer.model.cache import Memory
+from explorer.model.config import ModelConfig
+from explorer.model.probe import Edit, Probe
+from explorer.model.transformer import Mode, Transformer
+
+Weights = NDArray[np.float32]  # [layer, head, query, key]
+KEPT = ("self.query", "self.key", "self.value", "self.heads", "cross.key", "cross.value", "encoder.visible")
+PLACES = {"encoder": "encoder.{}.self", "decoder": "decoder.{}.self", "cross": "decoder.{}.cross"}
+
+
+class Head(NamedTuple):
+    """Layers and heads count from 0 in code and from 1 on the screen."""
+
+    kind: str
+    layer: int
+    head: int
+
+    @property
+    def place(self) -> str:
+        return PLACES[self.kind].format(self.layer)
+
+
+def layers_of(kind: str, config: ModelConfig) -> int:
+    return config.encoder_layers if kind == "encoder" else config.decoder_layers
+
+
+def all_heads(config: ModelConfig) -> list[Head]:
+    return [
+        Head(k, layer, head) for k in PLACES for layer in range(layers_of(k, config)) for head in range(config.heads)
+    ]
+
+
+def switch_off(heads: Iterable[Head], config: ModelConfig) -> dict[str, Edit]:
+    """Probe edits that replace these heads' outputs by zeros."""
+    keep: dict[str, Tensor] = {}
+    for head in heads:
+        if head not in all_heads(config):
+            raise ExplorerError("error.no_head", head=tuple(head))
+        keep.setdefault(f"{head.place}.heads", torch.ones(config.heads, 1, 1))[head.head] = 0
+    return {name: partial(lambda mask, x: x * mask.to(x), mask) for name, mask in keep.items()}
+
+
+def encode(network: Transformer, sources: list[Source], probe: Probe) -> Memory:
+    values, present = pad([source.values for source in sources])
+    device = network.embedding.table.device
+    return network.encode(values.to(device), present.to(device), probe)
+
+
+class Replay:
+    """One source, encoded once, for any number of decoders."""
+
+    @torch.inference_mode()
+    def __init__(self, network: Transformer, source: Source, off: Iterable[Head], aligned: tuple[Head, ...]) -> None:
+        self.network, self.source, self.off, self.aligned = network, source, tuple(off), aligned
+        self.edits = switch_off(self.off, network.config)
+        probe = Probe(KEPT, self.edits)
+        self.memory, self.kept = encode(network, [source], probe), probe.seen
+        self.last: tuple[object, dict[str, Weights]] = (None, {})
+
+    @torch.inference_mode()
+    def encoder(self, *record: str) -> dict[str, Tensor]:
+        """The encoder's tensors whose names end with one of `record`."""
+        probe = Probe(record, self.edits)
+        encode(self.network, [self.source], probe)
+        return probe.seen
+
+    @torch.inference_mode()
+    def decoder(self, read: tuple[int, ...], mode: Mode, *record: str) -> dict[str, Tensor]:
+        probe = Probe(record, self.edits)
+        self.network.decode(torch.tensor([read], device=self.memory.states.device), mode, self.memory, probe=probe)
+        return probe.seen
+
+    def encoder_attention(self) -> Weights:
+        return np.stack([self.encoder_weights(layer) for layer in range(len(self.network.encoder))])
+
+    @torch.inference_mode()
+    def encoder_weights(self, layer: int, heads: slice = slice(None), rows: slice = slice(None)) -> Weights:
+        """[head, query, key], from the queries and keys kept while encoding. For sound, all of it is very large."""
+        return self.encoder_scores(layer, heads, rows)["weights"][0].cpu().numpy()
+
+    def encoder_scores(self, layer: int, heads: slice, rows: slice) -> dict[str, Tensor]:
+        query, key = (self.kept[f"encoder.{layer}.self.{name}"][:, heads] for name in ("query", "key"))
+        bias = self.network.source_positions.bias(key.size(2), key.size(2), causal=False)
+        sight = Sight(self.kept["encoder.visible"], None if bias is None else bias[:, heads, rows])
+        probe = Probe(record=("",))
+        attend(query[:, :, rows], key, key[..., :1], sight, self.network.config.score_scale, probe)
+        return probe.seen
+
+    def decoder_attention(self, read: tuple[int, ...], mode: Mode) -> dict[str, Weights]:
+        asked, found = self.last
+        if asked != (read, mode):
+            seen = self.decoder(read, mode, "weights")
+            found = {kind: self.stack(kind, seen) for kind in ("decoder", "cross")}
+            self.last = ((read, mode), found)
+        return found
+
+    def stack(self, kind: str, seen: dict[str, Tensor]) -> Weights:
+        layers = range(layers_of(kind, self.network.config))
+        return torch.cat([seen[f"{PLACES[kind].format(layer)}.weights"] for layer in layers]).cpu().numpy()

@@ -1,0 +1,128 @@
+"""What a decoder did, pass by pass. Everything the page shows comes from here."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.data.codec import Source
+from explorer.data.tokenizers import Tokenizer
+from explorer.messages import ExplorerError, Message
+from explorer.model.transformer import Mode
+
+if TYPE_CHECKING:
+    from explorer.decoding.decoder import Decoder
+    from explorer.decoding.replay import Replay
+
+Mark = Literal[
+    "",
+    "forced",  # the user's choice, not the model's
+    "kept",  # settled in an earlier pass
+    "changed",  # blanked and filled with another token
+    "dropped",  # right of the first END
+    "accepted",  # the draft had what AR would write
+    "rejected",  # it had something else
+    "discarded",  # right of a rejected token, so computed from a wrong prefix
+]
+
+
+class Choice(NamedTuple):
+    token: int
+    probability: float  # the model's own
+    reshaped: float | None = None  # after temperature, top-k and top-p
+
+
+class Slot(NamedTuple):
+    """One position of one decoder pass."""
+
+    read: int
+    written: int
+    probability: float  # of `written`
+    alternatives: tuple[Choice, ...]  # the likeliest few
+    mark: Mark = ""
+    expected: Choice | None = None  # the reference's or the draft's token here
+    loss: float | None = None  # the cross-entropy of `expected`
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    slots: tuple[Slot, ...]
+    parent: int | None = None  # its place among the previous pass's hypotheses
+    score: float | None = None
+    status: Literal["live", "finished", "pruned"] = "live"
+
+    @property
+    def read(self) -> tuple[int, ...]:
+        return tuple(slot.read for slot in self.slots)
+
+
+@dataclass(frozen=True)
+class Pass:
+    """One run of the decoder stack."""
+
+    mode: Mode
+    hypotheses: tuple[Hypothesis, ...]
+    role: Literal["write", "draft", "check"] = "write"
+
+
+@dataclass(frozen=True)
+class Output:
+    tokens: list[int]  # without END
+    passes: int
+    cut_off: bool = False  # no END came within the limit
+    winner: tuple[int, int] = (-1, 0)  # the pass and the hypothesis that gave it
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    source: Source
+    decoder: "Decoder"
+    steps: tuple[Pass, ...]
+    output: Output
+    lengths: tuple[float, ...]  # the length predictor's distribution, if the decoder asked it
+    notes: tuple[Message, ...]
+    tokenizer: Tokenizer
+    replay: "Replay"
+
+    @property
+    def text(self) -> str:
+        return self.tokenizer.join(self.output.tokens)
+
+    @property
+    def tokens(self) -> list[str]:
+        return self.tokenizer.labels(self.output.tokens)
+
+    @property
+    def passes(self) -> int:
+        return len(self.steps)
+
+    @property
+    def cut_off(self) -> bool:
+        return self.output.cut_off
+
+    def pick(self, step: int | None = None, hypothesis: int | None = None) -> tuple[Mode, tuple[Slot, ...]]:
+        """A hypothesis of a pass, both counted from 0. By default, the one that gave the output."""
+        last, best = self.output.winner
+        try:
+            chosen = self.steps[last if step is None else step]
+            slots = chosen.hypotheses[hypothesis if hypothesis is not None else best if step is None else 0].slots
+        except (IndexError, TypeError):
+            raise ExplorerError("error.no_step", step=step, hypothesis=hypothesis, last=self.passes - 1) from None
+        if step is None:
+            slots = tuple(slot for slot in slots if slot.mark != "discarded")
+        return chosen.mode, slots
+
+    def attention(self, kind: str, step: int | None = None, hypothesis: int | None = None) -> NDArray[np.float32]:
+        """Weights [layer, head, query, key] of the "encoder", "decoder" or "cross" attention."""
+        if kind not in ("encoder", "decoder", "cross"):
+            raise ExplorerError(
+                "error.setting_choice", name="kind", value=repr(kind), choices="encoder, decoder, cross"
+            )
+        mode, slots = self.pick(step, hypothesis)
+        if kind == "encoder":
+            return self.replay.encoder_attention().copy()
+        return self.replay.decoder_attention(tuple(slot.read for slot in slots), mode)[kind].copy()
+
+    def __repr__(self) -> str:
+        return f"Trace(text={self.text!r}, decoder={self.decoder.name!r}, passes={self.passes})"
