@@ -1,0 +1,78 @@
+"""A model with what is known about it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from torch import Tensor
+
+from explorer.data.codec import Codec
+from explorer.decoding.engine import Engine
+from explorer.messages import ExplorerError
+from explorer.model.config import ModelConfig
+from explorer.model.transformer import Transformer
+
+Weights = Mapping[str, Tensor]
+Status = Literal["running", "stopped", "diverged", "finished"]
+
+
+@dataclass(frozen=True)
+class Score:
+    """One decoder on one group of held-out examples."""
+
+    decoder: str
+    group: str
+    count: int
+    metrics: dict[str, float]  # in percent
+    passes: float  # the mean
+    repeats: float  # percent of tokens equal to the one before
+    milliseconds: float | None = None  # the median for one input at a time
+
+
+@dataclass(frozen=True)
+class Training:
+    """How a model came to be."""
+
+    settings: dict[str, Any]
+    command: str
+    data: str  # a digest, to recognise the data when resuming
+    split: str  # the key of the sentence that says what was held out
+    device: str
+    status: Status = "running"
+    step: int = 0
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class History:
+    losses: list[list[float]] = field(default_factory=list)  # step, then the mean AR, NAT and length losses up to it
+    accuracy: list[list[float]] = field(default_factory=list)  # step, then the held-out AR and NAT scores
+
+
+@dataclass(frozen=True, eq=False)
+class Checkpoint:
+    engine: Engine
+    task: str
+    examples: tuple[str, ...] = ()
+    training: Training | None = None
+    scores: tuple[Score, ...] = ()
+    history: History = field(default_factory=History)
+    snapshots: Mapping[int, Weights] = field(default_factory=dict)  # earlier weights, by step
+    card: str = ""  # README.md, if it is not to be made from the above
+
+    def at(self, step: int) -> Engine:
+        """The model as it was at a snapshot's step."""
+        if step not in self.snapshots:
+            raise ExplorerError("error.no_snapshot", step=step, known=", ".join(map(str, self.snapshots)) or "-")
+        now = self.engine
+        network = build_network(now.network.config, now.codec, self.snapshots[step])
+        return replace(now, network=network.to(now.network.embedding.table.device))
+
+
+def build_network(config: ModelConfig, codec: Codec, weights: Weights | None = None) -> Transformer:
+    network = Transformer(config, len(codec.tokenizer), codec.audio.shape if codec.audio else None)
+    if weights is None:
+        network.initialise()
+    else:
+        network.load_state_dict(weights)
+    return network.eval()

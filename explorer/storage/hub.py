@@ -1,0 +1,100 @@
+"""Models from and to the Hugging Face Hub."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from explorer.messages import ExplorerError
+from explorer.storage import pretrained
+from explorer.storage.folder import CONFIG, FILES, RESUME
+
+
+@contextmanager
+def hub_errors(name: str, writing: bool = False) -> Iterator[None]:
+    from huggingface_hub import errors
+
+    try:
+        yield
+    except errors.HFValidationError:
+        raise ExplorerError("error.hub_name", name=name) from None
+    except errors.RemoteEntryNotFoundError:
+        raise ExplorerError("error.not_a_model", name=name) from None
+    except (errors.HfHubHTTPError, errors.LocalEntryNotFoundError, errors.LocalTokenNotFoundError) as error:
+        answer = getattr(error, "response", None) or getattr(error.__cause__, "response", None)
+        if isinstance(error, errors.LocalTokenNotFoundError) or (
+            answer is not None and answer.status_code in (401, 403, 404)
+        ):
+            raise ExplorerError("error.hub_refused" if writing else "error.hub_unknown", name=name) from None
+        raise ExplorerError("error.hub_offline", name=name) from None
+    except ExplorerError:
+        raise
+    except Exception as error:  # the Hub client passes on the errors of whichever HTTP library it uses
+        if isinstance(error, OSError) or type(error).__module__.startswith(("httpx", "httpcore")):
+            raise ExplorerError("error.hub_offline", name=name) from None
+        raise
+
+
+def download(name: str, on_bytes: Callable[[int, int], None] | None = None) -> Path:
+    """Only the files that we read are fetched: never a repository's code or pickles."""
+    from huggingface_hub import hf_hub_download, snapshot_download
+    from huggingface_hub.utils.tqdm import tqdm
+
+    class Bar(tqdm):
+        done = 0
+
+        def update(self, n: float | None = 1) -> None:
+            super().update(n or 0)
+            self.done += int(n or 0)
+            if on_bytes and (self.total or 0) > 100_000:  # bytes, not the count of files
+                on_bytes(self.done, int(self.total or 0))
+
+    with hub_errors(name):
+        path = Path(hf_hub_download(name, CONFIG))
+        try:
+            config = dict(json.loads(path.read_bytes()))
+        except (ValueError, TypeError):
+            raise ExplorerError("error.not_a_model", name=name) from None
+        if "format" not in config:
+            pretrained.architecture(config, name)
+        wanted = [file for file in FILES if file != RESUME] if "format" in config else [CONFIG, *pretrained.FILES]
+        if "format" not in config and all((path.parent / file).exists() for file in wanted):
+            return path.parent
+        return Path(snapshot_download(name, allow_patterns=wanted, tqdm_class=Bar))
+
+
+def publish(files: Mapping[str, bytes], name: str, private: bool, token: str | None, overwrite: bool) -> str:
+    return upload(files, name, private, token, overwrite, outdated=FILES.__contains__, repo_type="model")
+
+
+def upload(
+    files: Mapping[str, bytes | Path],
+    name: str,
+    private: bool,
+    token: str | None,
+    overwrite: bool,
+    outdated: Callable[[str], bool],
+    **kind: Any,
+) -> str:
+    """In one commit. With no `token`, this computer's login is used. Returns the repository's id."""
+    from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
+
+    api = HfApi(token=token or True)
+    with hub_errors(name, writing=True):
+        existed = api.repo_exists(
+            name if "/" in name else f"{api.whoami()['name']}/{name}", repo_type=kind["repo_type"]
+        )
+        name = api.create_repo(name, private=private, exist_ok=True, **kind).repo_id
+        there = api.repo_info(name, repo_type=kind["repo_type"])
+        present = set(api.list_repo_files(name, repo_type=kind["repo_type"])) - {".gitattributes"}
+        if private and not there.private:
+            raise ExplorerError("error.hub_public", name=name)
+        if existed and present and not overwrite:
+            raise ExplorerError("error.hub_taken", name=name)
+        added = [CommitOperationAdd(file, content) for file, content in files.items()]
+        removed = [CommitOperationDelete(file) for file in sorted(present - files.keys()) if outdated(file)]
+        api.create_commit(
+            name, [*added, *removed], commit_message="Upload from Seq2Seq Explorer", repo_type=kind["repo_type"]
+        )
+    return name

@@ -1,0 +1,42 @@
+"""The app itself, uploaded as a Hugging Face Space."""
+
+from pathlib import Path
+
+from explorer.storage import hub
+from explorer.storage.folder import FILES, RESUME
+from explorer.storage.sources import BUNDLED, PACKAGE, bundled_names
+
+KINDS = {".py", ".json", ".js", ".css", ".html", ".yaml", ".ogg", ".tsv"}
+TOP = ("app.py", "requirements.txt", "README.md", "LICENSE")
+TOP_FOLDER = PACKAGE / "space" if (PACKAGE / "space").is_dir() else PACKAGE.parent  # in a wheel, or in a clone
+
+
+def product_files() -> dict[str, Path]:
+    """Named one kind at a time, so that a teacher's runs, data and secrets in the same folder stay at home."""
+    code = (
+        path
+        for path in sorted(PACKAGE.rglob("*"))
+        if path.suffix in KINDS and not {BUNDLED, PACKAGE / "space"} & set(path.parents)
+    )
+    files = {name: TOP_FOLDER / name for name in TOP} | {
+        path.relative_to(PACKAGE.parent).as_posix(): path for path in code
+    }
+    models = (BUNDLED / name / file for name in bundled_names() for file in FILES if file != RESUME)
+    return files | {f"checkpoints/{path.relative_to(BUNDLED).as_posix()}": path for path in models if path.exists()}
+
+
+def deploy(name: str, private: bool, overwrite: bool, hardware: str | None) -> str:
+    def outdated(file: str) -> bool:
+        return file.startswith(("explorer/", "checkpoints/"))
+
+    return hub.upload(
+        product_files(),
+        name,
+        private,
+        None,
+        overwrite,
+        outdated,
+        repo_type="space",
+        space_sdk="gradio",
+        space_hardware=hardware,
+    )

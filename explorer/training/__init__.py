@@ -1,0 +1,1 @@
+"""Training as a resumable generator, and the scores that judge it."""

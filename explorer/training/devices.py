@@ -1,0 +1,52 @@
+"""Which processor to use."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+from torch import distributed
+
+from explorer.messages import ExplorerError
+
+
+def choose_device(asked: str | torch.device | None = None) -> torch.device:
+    """CUDA if there is one, else Apple's MPS, else the CPU."""
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    available = [name for name, there in present.items() if there]
+    if asked in (None, "auto"):
+        return torch.device(available[0])
+    kind, _, number = str(asked).partition(":")
+    count = torch.cuda.device_count() if kind == "cuda" else 1
+    if kind not in available or (number and not (number.isdecimal() and int(number) < count)):
+        raise ExplorerError("error.device", name=str(asked), available=", ".join(available))
+    return torch.device(str(asked))
+
+
+def describe_device(device: torch.device) -> str:
+    if device.type == "cuda":
+        return f"{torch.cuda.get_device_name(device)} (CUDA)"
+    return {"mps": "Apple GPU (MPS)", "cpu": "CPU"}[device.type]
+
+
+def place_in_group() -> tuple[int, int]:
+    """This process's rank, and how many train together."""
+    if distributed.is_available() and distributed.is_initialized():
+        return distributed.get_rank(), distributed.get_world_size()
+    return 0, 1
+
+
+@contextmanager
+def process_group(device: torch.device) -> Iterator[torch.device]:
+    """Joins the other processes that `torchrun` started, if any, and gives this one's device."""
+    if "LOCAL_RANK" not in os.environ or int(os.environ.get("WORLD_SIZE", 1)) == 1:
+        yield device
+        return
+    if device.type == "cuda":
+        device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
+        torch.cuda.set_device(device)
+    distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
+    try:
+        yield device
+    finally:
+        distributed.destroy_process_group()

@@ -1,0 +1,30 @@
+"""Pairs of runs that differ in one thing, each at a size where the difference shows within seconds."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from explorer.training.plan import Plan, make_plan
+
+
+@dataclass(frozen=True)
+class Experiment:
+    task: str
+    change: dict[str, Any]  # in the second run
+    both: dict[str, Any] = field(default_factory=dict)
+
+    def plans(self, seed: int = 0) -> tuple[Plan, Plan]:
+        usual: dict[str, Any] = self.both | {"seed": seed}
+        return make_plan(self.task, **usual), make_plan(self.task, **usual | self.change)
+
+
+ADAM = {"optimizer": "adam", "nat": False}  # Muon would hide much of what these parts are there for
+EXPERIMENTS = {
+    "positions": Experiment("reverse", {"positions": "none"}),
+    "mask": Experiment("add", {"causal_mask": False}, {"steps": 700, "nat": False}),
+    "residuals": Experiment("reverse", {"residuals": False}),
+    "norm": Experiment(
+        "reverse", {"norm": "after"}, ADAM | {"layers": 4, "warmup": 0, "learning_rate": 0.005, "steps": 400}
+    ),
+    "scaling": Experiment("reverse", {"scale_scores": False}, ADAM | {"heads": 1, "width": 128, "steps": 400}),
+    "heads": Experiment("dates", {"heads": 1}, {"layers": 1, "steps": 300, "nat": False}),
+}

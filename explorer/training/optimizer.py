@@ -1,0 +1,86 @@
+"""Adam, or Muon for the layers' matrices and Adam for the rest.
+
+`torch.optim.Muon` takes one matrix at a time, which at these sizes costs more than the whole backward pass.
+Here all matrices of one shape go together. The rate is a tensor, so that a CUDA graph sees it change.
+"""
+
+from collections import defaultdict
+
+import torch
+from torch import Tensor, nn
+from torch.optim.adam import adam
+
+from explorer.model.transformer import Transformer
+from explorer.options import Recipe
+
+MOMENTUM = 0.9
+
+
+def orthogonalise(matrices: Tensor, dtype: torch.dtype) -> Tensor:
+    """Newton-Schulz: moves every singular value of [batch, rows, columns] close to 1 (Jordan et al., 2024)."""
+    tall = matrices.size(1) > matrices.size(2)
+    x = matrices.mT if tall else matrices
+    x = (x / x.norm(dim=(1, 2), keepdim=True).clamp(min=1e-7)).to(dtype)
+    for _ in range(5):
+        gram = x @ x.mT
+        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=-4.7750, alpha=2.0315), x, beta=3.4445)
+    return (x.mT if tall else x).float()
+
+
+class Optimizer:
+    def __init__(self, network: Transformer, recipe: Recipe, dtype: torch.dtype) -> None:
+        device = network.embedding.table.device
+        self.rate, self.decay, self.dtype = torch.zeros((), device=device), recipe.weight_decay, dtype
+        self.parameters: list[Tensor] = [weight for weight in network.parameters() if weight.requires_grad]
+        stacks = nn.ModuleList(filter(None, [network.audio, network.encoder, network.decoder]))
+        matrices = [weight for weight in stacks.parameters() if weight.ndim > 1 and recipe.optimizer == "muon"]
+        shapes: dict[torch.Size, list[Tensor]] = defaultdict(list)
+        for weight in matrices:
+            shapes[weight.shape].append(weight)
+        self.groups = list(shapes.values())
+        self.momenta = [torch.zeros(len(group), *group[0].shape, device=device) for group in self.groups]
+        taken = set(matrices)
+        self.rest = [weight for weight in self.parameters if weight not in taken]
+        self.means = [torch.zeros_like(weight) for weight in self.rest]
+        self.squares = [torch.zeros_like(weight) for weight in self.rest]
+        self.steps = torch.zeros(len(self.rest), device=device)
+
+    def state(self) -> dict[str, Tensor]:
+        """The tensors themselves: copy into them to restore."""
+        kept = {"momentum": self.momenta, "mean": self.means, "square": self.squares, "steps": [self.steps]}
+        return {f"optimizer.{name}.{index}": x for name, group in kept.items() for index, x in enumerate(group)}
+
+    @torch.no_grad()
+    def step(self) -> None:
+        """Uses up the gradients."""
+        of = {}
+        for weight in self.parameters:
+            assert weight.grad is not None
+            of[weight], weight.grad = weight.grad, None
+        for group, momentum in zip(self.groups, self.momenta, strict=True):
+            gradient = torch.stack([of[weight] for weight in group])
+            momentum.lerp_(gradient, 1 - MOMENTUM)
+            update = orthogonalise(gradient.lerp_(momentum, MOMENTUM).flatten(2), self.dtype)
+            update = update.reshape(gradient.shape) * (
+                0.2 * max(update.shape[1:]) ** 0.5
+            )  # as large as a typical Adam update, so one rate serves both
+            if self.decay:
+                update.add_(torch.stack(group), alpha=self.decay)
+            torch._foreach_sub_(group, update.mul_(self.rate).unbind())
+        adam(
+            self.rest,
+            [of[weight] for weight in self.rest],
+            self.means,
+            self.squares,
+            [],
+            list(self.steps.unbind()),
+            fused=True,
+            capturable=self.rate.is_cuda,
+            amsgrad=False,
+            beta1=0.9,
+            beta2=0.98,
+            lr=self.rate if self.rate.is_cuda else float(self.rate),
+            weight_decay=0.0,
+            eps=1e-9,
+            maximize=False,
+        )

@@ -1,0 +1,99 @@
+"""Everything that decides a run: a task's defaults, then a preset, then the user's own settings."""
+
+import os
+import shlex
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from explorer.messages import ExplorerError
+from explorer.model.config import ModelConfig
+from explorer.options import DataOptions, Recipe
+from explorer.settings import refuse_unknown, settings_of
+from explorer.tasks import find_task
+
+Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | None
+
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "tiny": {"encoder_layers": 1, "decoder_layers": 1, "width": 32, "heads": 2, "feed_forward": 64},
+    "large": {
+        "encoder_layers": 4,
+        "decoder_layers": 4,
+        "width": 256,
+        "heads": 8,
+        "feed_forward": 1024,
+        "learning_rate": 0.003,
+    },
+    "paper": {
+        "encoder_layers": 6,
+        "decoder_layers": 6,
+        "width": 512,
+        "heads": 8,
+        "feed_forward": 2048,
+        "dropout": 0.1,
+        "norm": "after",
+        "position_base": 10_000,
+        "optimizer": "adam",
+        "schedule": "paper",
+        "learning_rate": (512 * 4000) ** -0.5,
+        "warmup": 4000,
+        "weight_decay": 0.0,
+        "label_smoothing": 0.1,
+        "steps": 100_000,
+    },
+}
+PARTS = (ModelConfig, Recipe, DataOptions)
+SETTINGS = {name: setting for part in PARTS for name, setting in settings_of(part).items()}
+
+
+@dataclass(frozen=True)
+class Plan:
+    task: str
+    data: tuple[Path, ...]
+    model: ModelConfig
+    recipe: Recipe
+    options: DataOptions
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {**asdict(self.model), **asdict(self.recipe), **asdict(self.options)}
+
+    @property
+    def command(self) -> str:
+        """Makes this run again. Data is named without its folders, which are the user's own business."""
+        words = ["seq2seq-explorer", "train", self.task, "--out", f"runs/{self.task}"]
+        words += [word for path in self.data for word in ("--data", path.name)]
+        usual = make_plan(self.task).settings
+        for name, value in self.settings.items():
+            if value != usual[name] or name == "seed" or (name == "learning_rate" and self.recipe.optimizer == "adam"):
+                flag = name.replace("_", "-")
+                words += (
+                    [f"--{flag}" if value else f"--no-{flag}"] if isinstance(value, bool) else [f"--{flag}", str(value)]
+                )
+        return shlex.join(words)
+
+
+def as_paths(data: Paths) -> tuple[Path, ...]:
+    given = [data] if isinstance(data, str | os.PathLike) else data or []
+    paths = tuple(Path(path).expanduser() for path in given)
+    for path in paths:
+        if not path.exists():
+            raise ExplorerError("error.no_file", name=str(path))
+    return paths
+
+
+def make_plan(task: str, data: Paths = None, preset: str = "default", **settings: Any) -> Plan:
+    """`layers` sets both stacks."""
+    if preset not in PRESETS:
+        raise ExplorerError("error.setting_choice", name="preset", value=repr(preset), choices=", ".join(PRESETS))
+    refuse_unknown(settings, ["layers", *SETTINGS])
+    if "layers" in settings:
+        settings = {"encoder_layers": settings["layers"], "decoder_layers": settings["layers"], **settings}
+    if settings.get("optimizer") == "adam" and preset != "paper":
+        settings.setdefault("learning_rate", 0.002)  # the tasks' own rates suit Muon
+    chosen = {**find_task(task).settings, **PRESETS[preset], **settings}
+    parts: list[Any] = [part(**{name: chosen[name] for name in settings_of(part) if name in chosen}) for part in PARTS]
+    return Plan(task, as_paths(data), *parts)

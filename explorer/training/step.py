@@ -1,0 +1,99 @@
+"""One training step: forward, backward, update. On CUDA it is recorded once per shape and then replayed."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
+
+import torch
+from torch import Tensor, distributed, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
+
+from explorer.model.transformer import Mode, Transformer
+from explorer.options import Recipe
+from explorer.training.devices import place_in_group
+from explorer.training.objectives import Batch, Objective
+from explorer.training.optimizer import Optimizer
+
+Step = Callable[[Batch, Tensor, Mode | None], Tensor]
+MOST_GRAPHS = 64
+
+
+@contextmanager
+def half_precision(device: torch.device) -> Iterator[None]:
+    """On a CPU, the fused attention's backward pass is several times slower in bf16 than the plain one."""
+    kernel = sdpa_kernel(SDPBackend.MATH) if device.type == "cpu" else nullcontext()
+    with torch.autocast(device.type, torch.bfloat16, cache_enabled=False), kernel:
+        yield
+
+
+class EagerStep:
+    """Under `torchrun`, each process takes its share of the rows and the gradients are summed."""
+
+    def __init__(self, network: Transformer, recipe: Recipe) -> None:
+        self.device = network.embedding.table.device
+        native = self.device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+        self.bf16 = recipe.precision == "bf16" or (recipe.precision == "auto" and native)
+        network.length_predictor.requires_grad_(recipe.nat)
+        self.optimizer = Optimizer(network, recipe, torch.bfloat16 if self.bf16 else torch.float32)
+        self.objective: nn.Module = Objective(network, recipe.label_smoothing)
+        self.rank, self.processes = place_in_group()
+        if self.processes > 1:
+            self.objective = nn.parallel.DistributedDataParallel(self.objective)
+        # Of the AR, NAT and length losses. DistributedDataParallel averages where a sum is wanted.
+        self.weights = torch.tensor([1.0, 1.0, 0.2], device=self.device) * self.processes
+
+    def __call__(self, batch: Batch, counts: Tensor, mode: Mode | None) -> Tensor:
+        """Returns the three mean losses. Nothing here reads a value back from the device."""
+        batch = Batch(*(tensor[self.rank :: self.processes].to(self.device) for tensor in batch))
+        with half_precision(self.device) if self.bf16 else nullcontext():
+            means: Tensor = self.objective(batch, mode) / counts.to(self.device)
+        (means * self.weights).sum().backward()
+        self.optimizer.step()
+        means = means.detach()
+        if self.processes > 1:
+            distributed.all_reduce(means)
+        return means
+
+
+@dataclass
+class GraphedStep:
+    """A small model's step is mostly the launching of kernels. A CUDA graph launches them all at once."""
+
+    eager: EagerStep
+    seen: set[object] = field(default_factory=set)
+    graphs: dict[object, tuple[torch.cuda.CUDAGraph, list[Tensor], Tensor]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.pool = torch.cuda.graph_pool_handle()  # graphs never run together, so they can share memory
+        self.stream = torch.cuda.Stream(self.eager.device)
+
+    def __call__(self, batch: Batch, counts: Tensor, mode: Mode | None) -> Tensor:
+        shape = (mode, *(tensor.shape for tensor in batch))
+        with torch.cuda.device(self.eager.device):
+            if shape not in self.graphs:
+                if shape not in self.seen or len(self.graphs) >= MOST_GRAPHS:
+                    self.seen.add(shape)
+                    return self.warm_up(batch, counts, mode)
+                self.graphs[shape] = self.capture(batch, counts, mode)
+            graph, inputs, means = self.graphs[shape]
+            for place, tensor in zip(inputs, (*batch, counts), strict=True):
+                place.copy_(tensor, non_blocking=True)
+            graph.replay()
+            return means.clone()
+
+    def warm_up(self, batch: Batch, counts: Tensor, mode: Mode | None) -> Tensor:
+        """A real step, on the stream that will record: libraries set themselves up, which a graph cannot hold."""
+        self.stream.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(self.stream):
+            means = self.eager(batch, counts, mode)
+        torch.cuda.current_stream().wait_stream(self.stream)
+        return means
+
+    def capture(
+        self, batch: Batch, counts: Tensor, mode: Mode | None
+    ) -> tuple[torch.cuda.CUDAGraph, list[Tensor], Tensor]:
+        inputs = [tensor.to(self.eager.device) for tensor in (*batch, counts)]
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph, pool=self.pool, stream=self.stream):  # records; runs nothing
+            means = self.eager(Batch(*inputs[:-1]), inputs[-1], mode)
+        return graph, inputs, means

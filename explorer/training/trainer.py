@@ -1,0 +1,165 @@
+"""A training run. `Run.train` is a generator: its caller decides when to look, to save and to stop."""
+
+import math
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from explorer.data.codec import Codec
+from explorer.decoding.engine import Engine
+from explorer.messages import ExplorerError
+from explorer.model.transformer import Mode
+from explorer.storage.checkpoint import Checkpoint, History, Status, Training, Weights, build_network
+from explorer.tasks import find_task
+from explorer.tasks.base import Dataset
+from explorer.training.devices import describe_device, place_in_group
+from explorer.training.evaluation import evaluate
+from explorer.training.feed import Feed
+from explorer.training.objectives import counts, make_batch
+from explorer.training.plan import Plan
+from explorer.training.step import EagerStep, GraphedStep, Step
+
+REPORT_SECONDS = 0.25
+HISTORY_POINTS = 200
+SNAPSHOT_WEIGHTS = 24_000_000  # in all snapshots together
+SNAPSHOT_SHARES = (0, 0.2, 0.05, 0.5, 0.1, 0.3, 0.025, 0.15, 0.7)  # of the run, the most telling first
+
+
+@dataclass(frozen=True)
+class Progress:
+    step: int
+    steps: int
+    losses: tuple[float, ...]  # AR, NAT, length
+    tokens_per_second: float
+    seconds: float
+    seconds_left: float
+
+
+class Run:
+    def __init__(self, plan: Plan, dataset: Dataset, device: torch.device, codec: Codec | None = None) -> None:
+        """A resumed run passes the `codec` it began with."""
+        self.plan, self.recipe, self.dataset, self.device = plan, plan.recipe, dataset, device
+        self.digest = dataset.digest()
+        codec = codec or Codec(dataset.learn_tokenizer(), plan.model.max_length, dataset.audio)
+        dataset.keep_fitting(codec)
+        self.rank, self.processes = place_in_group()
+        if self.processes > self.recipe.batch_size:
+            raise ExplorerError("error.batch_small", count=self.processes)
+        self.feed = Feed(dataset, codec, plan.recipe)
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(self.recipe.seed)
+            self.network = build_network(plan.model, codec).to(device)
+        self.engine = Engine(self.network, codec, self.feed.measure())
+        eager = EagerStep(self.network, plan.recipe)
+        self.optimizer = eager.optimizer
+        self.graphed = device.type == "cuda" and self.processes == 1
+        self.take_step: Step = GraphedStep(eager) if self.graphed else eager
+        self.step, self.seconds = 0, 0.0
+        self.status: Status = "running"
+        self.history = History()
+        self.snapshots: dict[int, Weights] = {}
+        room = SNAPSHOT_WEIGHTS // plan.model.size(len(codec.tokenizer))
+        self.snapshot_steps = {round(share * self.recipe.steps) for share in SNAPSHOT_SHARES[:room]}
+        self.unplotted: list[list[float]] = []  # the losses since the last point of the history
+
+    def train(self) -> Iterator[Progress]:
+        """Between two yields the model is whole and may be decoded with or saved."""
+        began = self.step, self.seconds
+        good = self.step, self.copy_weights()
+        while self.status == "running":
+            before, started = (self.step, self.copy_weights()), time.perf_counter()
+            losses, tokens = self.train_a_while(started)
+            elapsed = time.perf_counter() - started
+            self.seconds += elapsed
+            # A step's loss vouches for the weights it started from, not for those it leaves.
+            sane = [self.is_sane(loss) for loss in losses]
+            good = before if sane[0] else good
+            if not all(sane):
+                self.go_back(*good)
+                return
+            self.note(losses)
+            if self.step == self.recipe.steps:
+                self.status = "finished"
+            left = (self.recipe.steps - self.step) * (self.seconds - began[1]) / (self.step - began[0])
+            means = tuple(np.mean(losses, axis=0).tolist())
+            yield Progress(self.step, self.recipe.steps, means, tokens / elapsed, self.seconds, left)
+
+    def train_a_while(self, started: float) -> tuple[list[list[float]], int]:
+        losses, tokens = [], 0
+        self.network.train()
+        with torch.random.fork_rng(devices=[]), torch.enable_grad():
+            while self.step < self.recipe.steps:
+                loss, size = self.train_one_step()
+                losses.append(loss)
+                tokens += size
+                # Processes that train together must stop at the same step, which a clock cannot promise.
+                if self.step % 20 == 0 if self.processes > 1 else time.perf_counter() - started > REPORT_SECONDS:
+                    break
+        self.network.eval()
+        return torch.stack(losses).tolist(), tokens
+
+    def train_one_step(self) -> tuple[Tensor, int]:
+        if self.step in self.snapshot_steps:
+            self.snapshots[self.step] = {
+                name: x.to("cpu", torch.float16) for name, x in self.network.state_dict().items()
+            }
+        rng = np.random.default_rng([self.recipe.seed, self.step, 2])
+        torch.default_generator.manual_seed(int(rng.integers(2**62)) + self.rank)  # for dropout
+        pairs, seen = self.feed.pairs(self.step), self.engine.experience
+        mode = Mode.CANVAS if self.step % 3 == 2 else Mode.EXACT
+        multiple = (64 if self.dataset.audio else 8) if self.graphed else 1
+        batch = make_batch(pairs, mode, seen, self.plan.model.max_length, rng, multiple)
+        sizes = [len(source) for source, _ in pairs]
+        seen = replace(
+            seen, shortest_source=min(seen.shortest_source, *sizes), longest_source=max(seen.longest_source, *sizes)
+        )
+        self.engine = replace(self.engine, experience=seen)
+        self.step += 1
+        self.optimizer.rate.fill_(self.recipe.rate(self.step))
+        loss = self.take_step(batch, counts(batch), mode if self.recipe.nat else None)
+        return loss, sum(sizes) + sum(len(target) + 1 for _, target in pairs)
+
+    def is_sane(self, losses: list[float]) -> bool:
+        """Guessing evenly costs log(vocabulary), and random weights a few more. NaN fails the test too."""
+        even = math.log(len(self.engine.codec.tokenizer))
+        return all(loss < 3 * even + 2 * math.sqrt(self.plan.model.width) for loss in losses)
+
+    def copy_weights(self) -> Weights:
+        return {name: tensor.clone() for name, tensor in self.network.state_dict().items()}
+
+    def go_back(self, step: int, weights: Weights) -> None:
+        self.network.load_state_dict(weights)
+        self.step, self.status = step, "diverged"
+        self.snapshots = {taken: weights for taken, weights in self.snapshots.items() if taken < step}
+
+    def note(self, losses: list[list[float]]) -> None:
+        every = -(-self.recipe.steps // HISTORY_POINTS)
+        for step, loss in enumerate(losses, start=self.step - len(losses) + 1):
+            self.unplotted.append(loss)
+            if step % every == 0 or step == self.recipe.steps:
+                self.history.losses.append([step, *(float(f"{x:.4g}") for x in np.mean(self.unplotted, axis=0))])
+                self.unplotted = []
+
+    def checkpoint(self, scored: bool = False, status: Status | None = None) -> Checkpoint:
+        task = find_task(self.plan.task)
+        scores = []
+        if scored:
+            decoders = [self.engine.decoder(name) for name in ("greedy", "nat-length") if name in self.engine.decoders]
+            examples = self.dataset.held_out()[: None if self.status == "finished" else 200]
+            scores = evaluate(self.engine, examples, decoders, task.metrics).scores
+        training = Training(
+            self.plan.settings,
+            self.plan.command,
+            self.digest,
+            self.dataset.split,
+            describe_device(self.device),
+            status or self.status,
+            self.step,
+            round(self.seconds, 1),
+        )
+        examples_shown = task.examples or tuple(self.dataset.examples())
+        return Checkpoint(self.engine, task.name, examples_shown, training, tuple(scores), self.history, self.snapshots)
