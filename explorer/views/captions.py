@@ -1,0 +1,64 @@
+"""The sentences that say what happened in a pass."""
+
+from explorer.data.tokenizers import BLANK
+from explorer.decoding.trace import Pass, Slot, Trace
+from explorer.messages import Voice
+from explorer.model.transformer import Mode
+from explorer.views.nodes import percent
+
+
+def all_at_once(trace: Trace, step: Pass) -> bool:
+    return step.mode is not Mode.AR or trace.decoder.name in ("teacher-forced", "draft-verify")
+
+
+def is_forced(slot: Slot) -> bool:
+    """The tokens before the user's own choice are part of the forced prefix, but they were the model's too."""
+    return slot.mark == "forced" and (slot.read == slot.written or slot.written != slot.alternatives[0].token)
+
+
+def status(trace: Trace, index: int, say: Voice) -> str:
+    key = "status.one_pass" if trace.passes == 1 else "status.done" if index + 1 == trace.passes else "status.going"
+    return say(key, number=index + 1, passes=trace.passes)
+
+
+def pass_caption(trace: Trace, index: int, place: int, say: Voice) -> str:
+    """For the hypothesis at `place`."""
+    step, name = trace.steps[index], trace.decoder.name
+    hypothesis = step.hypotheses[place]
+    slots, marks = hypothesis.slots, [slot.mark for slot in hypothesis.slots]
+    if name == "beam":
+        won = (index, place) == trace.output.winner
+        return say("pass.beam_won" if won else f"pass.beam_{hypothesis.status}", score=hypothesis.score, rank=place + 1)
+    if name == "teacher-forced":
+        total = sum(slot.loss or 0 for slot in slots)
+        return say("pass.teacher", count=len(slots), total=total, mean=total / len(slots))
+    if step.role == "check":
+        return say("pass.check" if "rejected" in marks else "pass.check_all", accepted=marks.count("accepted"))
+    if step.role == "draft":
+        return say("pass.draft", count=len(slots))
+    if name == "nat-end":
+        return say("pass.no_end" if trace.cut_off else "pass.canvas", count=len(slots), dropped=marks.count("dropped"))
+    if name == "mask-predict" and index:
+        return say("pass.refine", blanked=sum(slot.read == BLANK for slot in slots), changed=marks.count("changed"))
+    return say("pass.fill", count=len(slots)) if step.mode is Mode.EXACT else ""
+
+
+def slot_caption(trace: Trace, step: Pass, slot: Slot, read: list[str], written: str, say: Voice) -> str:
+    """`read` are the labels up to this slot."""
+    values = {"written": written, "chance": percent(slot.probability), "number": len(read)}
+    values["read"] = " ".join(read if len(read) <= 7 else ["…", *read[-6:]])
+    if slot.expected:
+        values |= {
+            "expected": trace.tokenizer.label(slot.expected.token),
+            "its_chance": percent(slot.expected.probability),
+        }
+    if is_forced(slot):
+        return say("slot.forced" if step.mode is Mode.AR else "slot.pinned", **values)
+    if slot.loss is not None:
+        return say("slot.loss", **values, loss=slot.loss)
+    if slot.mark in ("kept", "dropped", "accepted", "rejected", "discarded"):
+        return say(f"slot.{slot.mark}", **values)
+    if all_at_once(trace, step):
+        return say("slot.fills", **values)
+    drawn = next((choice.reshaped for choice in slot.alternatives if choice.token == slot.written), None)
+    return say("slot.picks", **values) if drawn is None else say("slot.draws", **values, after=percent(drawn))

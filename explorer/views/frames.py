@@ -1,0 +1,147 @@
+"""One lane's passes, ready to be flipped through. Slots that passes share are sent once."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from explorer.decoding.trace import Hypothesis, Pass, Slot, Trace
+from explorer.messages import Voice
+from explorer.model.transformer import Mode
+from explorer.views.captions import all_at_once, is_forced, pass_caption, slot_caption, status
+from explorer.views.maps import Maps
+from explorer.views.nodes import Node, h, percent
+
+TREE_COLUMN, TREE_ROW, TREE_NODE = 122, 25, 104  # pixels
+
+
+@dataclass
+class Frames:
+    maps: Maps
+    lane: int
+    say: Voice
+    slots: list[dict[str, Any]] = field(default_factory=list)
+    known: dict[int, int] = field(default_factory=dict)  # id of a Slot -> its place in `slots`
+
+    @property
+    def trace(self) -> Trace:
+        return self.maps.trace
+
+    def build(self) -> dict[str, Any]:
+        # Last pass first: a token that is half a character is labelled where its other half is known.
+        frames = [self.frame(index) for index in reversed(range(self.trace.passes))][::-1]
+        return {"frames": frames, "slots": self.slots, "widest": max((slot["label"] for slot in self.slots), key=len)}
+
+    def frame(self, index: int) -> dict[str, Any]:
+        trace, step = self.trace, self.trace.steps[index]
+        together, name = all_at_once(trace, step), trace.decoder.name
+        best = max(range(len(step.hypotheses)), key=lambda place: step.hypotheses[place].score or 0)
+        winner = (trace.output.winner[0] % trace.passes, trace.output.winner[1])
+        return {
+            "hypotheses": [self.hypothesis(index, place) for place in range(len(step.hypotheses))],
+            "shown": winner if index + 1 == trace.passes else (index, best),
+            "status": status(trace, index, self.say),
+            "causal": step.mode is Mode.AR,
+            "room": 0 if together else trace.passes,  # empty places for the tokens to come
+            "together": together,
+            "edit": "pin" if name == "mask-predict" else "prefix" if step.mode is Mode.AR else None,
+            "expected": self.say("lane.draft" if step.role == "check" else "lane.answer"),
+            "branches": self.branches(index, winner) if name == "beam" else [],
+            "candidates": self.candidates(index, best) if name == "mask-predict" else [],
+        }
+
+    def hypothesis(self, index: int, place: int) -> dict[str, Any]:
+        step = self.trace.steps[index]
+        slots = step.hypotheses[place].slots
+        if any(id(slot) not in self.known for slot in slots):
+            self.add_slots(step, step.hypotheses[place])
+        marked = [at for mark in ("changed", "rejected") for at, slot in enumerate(slots) if slot.mark == mark]
+        fresh = [at for at, slot in enumerate(slots) if slot.mark not in ("kept", "forced")]
+        return {
+            "slots": [self.known[id(slot)] for slot in slots],
+            "focus": [*marked, *fresh, 0][0] if all_at_once(self.trace, step) else len(slots) - 1,
+            "caption": pass_caption(self.trace, index, place, self.say),
+        }
+
+    def add_slots(self, step: Pass, hypothesis: Hypothesis) -> None:
+        tokenizer, slots = self.trace.tokenizer, hypothesis.slots
+        read, written = tokenizer.labels(hypothesis.read), tokenizer.labels([slot.written for slot in slots])
+        for at, (slot, row) in enumerate(zip(slots, self.maps.rows(step.mode, hypothesis.read), strict=True)):
+            if id(slot) in self.known:
+                continue
+            self.known[id(slot)] = len(self.slots)
+            self.slots.append(
+                {
+                    "read": read[at],
+                    "written": written[at],
+                    "label": f"{read[at]} → {written[at]}",
+                    "token": slot.written,
+                    "shade": round(slot.probability, 3),
+                    "mark": slot.mark if slot.mark != "forced" or is_forced(slot) else "",
+                    "blank": step.mode is not Mode.AR and slot.read != slot.written,
+                    "repeat": at > 0 and slot.written == slots[at - 1].written != tokenizer.end,
+                    "expected": slot.expected and tokenizer.label(slot.expected.token),
+                    "loss": None if slot.loss is None else f"{abs(slot.loss):.2f}",
+                    "row": row,
+                    "bars": self.bars(slot, written[at]),
+                    "caption": slot_caption(self.trace, step, slot, read[: at + 1], written[at], self.say),
+                }
+            )
+
+    def bars(self, slot: Slot, written: str) -> list[dict[str, Any]]:
+        """The three likeliest tokens, and those written or expected if they are not among them."""
+        sampled = any(choice.reshaped is not None for choice in slot.alternatives)
+        shown = {c.token: c for at, c in enumerate(slot.alternatives) if at < 3 + sampled or c.token == slot.written}
+        shown |= {slot.expected.token: slot.expected} if slot.expected else {}
+        bars = []
+        for token, (_, share, reshaped) in shown.items():
+            label = written if token == slot.written else self.trace.tokenizer.label(token)
+            bar: dict[str, Any] = {"token": token, "label": label, "share": round(share, 4), "text": percent(share)}
+            if reshaped is not None:
+                bar |= {"second": round(reshaped, 4), "text": f"{percent(share)} → {percent(reshaped)}"}
+            elif slot.expected and slot.loss is not None:  # against the one-hot answer
+                wanted = int(token == slot.expected.token)
+                bar |= {"second": wanted, "text": self.say("bar.wanted", chance=percent(share), wanted=percent(wanted))}
+            bars.append(bar)
+        return bars
+
+    def pick(self, selector: str, index: int, place: int, *children: Any, **attributes: Any) -> Node:
+        chosen = {f"picks.{self.lane}": {"frame": index, "hypothesis": place}, "lane": self.lane}
+        return h(selector, *children, set=chosen, data_pick=f"{index}.{place}", **attributes)
+
+    def branches(self, index: int, winner: tuple[int, int]) -> list[Node]:
+        """This pass's column of the beam's tree."""
+        nodes, left = [], index * TREE_COLUMN
+        for place, hypothesis in enumerate(self.trace.steps[index].hypotheses):
+            label, top = self.slots[self.known[id(hypothesis.slots[-1])]]["written"], place * TREE_ROW
+            if hypothesis.parent is not None:
+                start, middle = hypothesis.parent * TREE_ROW + 11, left - (TREE_COLUMN - TREE_NODE) / 2
+                path = (
+                    f"M{left - TREE_COLUMN + TREE_NODE} {start}C{middle} {start} {middle} {top + 11} {left} {top + 11}"
+                )
+                nodes.append(h("svg", h(f"path.{hypothesis.status}", d=path), aria_hidden="true"))
+            nodes.append(
+                self.pick(
+                    f"button.branch.{hypothesis.status}.{'winner' * ((index, place) == winner)}",
+                    index,
+                    place,
+                    h("span", label),
+                    h("small", f"{hypothesis.score:.2f}"),
+                    style=f"left:{left}px;top:{top}px;width:{TREE_NODE}px",
+                    title=pass_caption(self.trace, index, place, self.say),
+                )
+            )
+        return nodes
+
+    def candidates(self, index: int, best: int) -> list[Node]:
+        buttons = (
+            self.pick(
+                f"button.small.{'winner' * (place == best)}",
+                index,
+                place,
+                self.say("lane.candidate", length=len(it.slots), score=it.score),
+            )
+            for place, it in enumerate(self.trace.steps[index].hypotheses)
+        )
+        return [
+            h("span.side", self.say("lane.candidates")),
+            h("div.wraps", buttons, title=self.say("lane.candidates.hint")),
+        ]

@@ -1,0 +1,124 @@
+"""The stops before the layers: tokens or sound, embedding and position."""
+
+from typing import Any
+
+import numpy as np
+
+from explorer.data.audio import HOP, log_mel, padded_log_mel, power_spectrum
+from explorer.model.frontends import AudioFrontEnd, Embedding
+from explorer.model.positions import Positions, RelativeBias, sinusoids
+from explorer.views.axes import matrix, time_ticks
+from explorer.views.cell import numbered, vectors
+from explorer.views.inside.walk import Walk, code, first_numbers, formula, shape
+from explorer.views.nodes import h, pack, table
+from explorer.views.plots import figure, figure_card, line
+
+
+def tokens(walk: Walk) -> list[Any]:
+    trace, say, encoder = walk.maps.trace, walk.say, walk.stop.side == "encoder"
+    ids = trace.source.values.tolist() if encoder else walk.read
+    rows = [[say("inside.token"), *walk.labels], [say("inside.id"), *map(str, ids)]]
+    return [
+        h("p", say("stop.tokens.source" if encoder else "stop.tokens.target", size=len(trace.tokenizer))),
+        formula(f"{walk.labels[walk.column]} → {ids[walk.column]}"),
+        h("p.shape", f"{say('inside.tensor')} [{len(ids)} {say('axis.tokens')}]"),
+        h("div.card", table(rows, "table.numbers")),
+        code(type(trace.tokenizer).split),
+    ]
+
+
+def sound(walk: Walk) -> list[Any]:
+    source, say = walk.maps.trace.source, walk.say
+    assert source.clip
+    clip = source.clip
+    parts = np.array_split(clip.samples, min(600, len(clip.samples)))
+    peaks = [float(x) for part in parts for x in (part.min(), part.max())]
+    wave = figure(
+        [line(say("inside.wave"), np.linspace(0, clip.seconds, len(peaks)).round(4).tolist(), peaks, 0)],
+        say("axis.seconds"),
+        "",
+    )
+    start, stop = walk.maps.axis.seconds[walk.column : walk.column + 2]
+    wave["layout"] |= {
+        "showlegend": False,
+        "shapes": [
+            {"type": "rect", "x0": start, "x1": stop, "yref": "paper", "y0": 0, "y1": 1, "line": {"color": "#d55e00"}}
+        ],
+    }
+    frames = clip.spectrogram.numpy().T[::-1]
+    spectrum = matrix(frames, [str(band) for band in range(len(frames), 0, -1)], [])
+    edges = [min(index * HOP / clip.seconds, 1) for index in range(frames.shape[1] + 1)]
+    spectrum["columns"] = {
+        "labels": [f"{index * HOP:.2f} s" for index in range(frames.shape[1])],
+        "edges": edges,
+        "ticks": time_ticks(clip.seconds),
+    }
+    return [
+        h("p", say("stop.sound.text", rate=clip.config.rate, bands=clip.config.bands)),
+        formula("x = log(mel · |FFT(25 ms)|²)"),
+        shape(say, source.values[None], "frames", "bands"),
+        figure_card(say("inside.wave"), say, figure=wave, height=130),
+        figure_card(say("inside.spectrogram"), say, heatmap=spectrum | {"data": pack(frames, "<f4")}, height=200),
+        code(padded_log_mel) if clip.config.padded else code(power_spectrum, log_mel),
+    ]
+
+
+def convolutions(walk: Walk) -> list[Any]:
+    (x,), source = walk.tensors("embedding"), walk.maps.trace.source
+    return [
+        h(
+            "p",
+            walk.say("stop.convolutions.text", frames=len(source.values), positions=len(source), stride=source.stride),
+        ),
+        formula("x = GELU(conv₂(GELU(conv₁(frames))))"),
+        shape(walk.say, x, "positions", "width"),
+        vectors(walk.say("inside.values"), {"x": walk.of_token(x)}, walk.say, first_numbers("x", walk.of_token(x))),
+        code(AudioFrontEnd.forward),
+    ]
+
+
+def embedding(walk: Walk) -> list[Any]:
+    (row, x), config = walk.tensors("lookup", "embedding"), walk.network.config
+    scaled = (
+        f"x = E[id] · √{config.width} = E[id] · {walk.network.embedding.scale:.3g}"
+        if config.scale_embeddings
+        else "x = E[id]"
+    )
+    shown = {"E[id]": walk.of_token(row), "x": walk.of_token(x)}
+    return [
+        h("p", walk.say("stop.embedding.text"), config.scale_embeddings and " " + walk.say("stop.embedding.scaled")),
+        formula(scaled),
+        shape(walk.say, x, "tokens", "width"),
+        vectors(walk.say("inside.values"), shown, walk.say, *(first_numbers(*entry) for entry in shown.items())),
+        code(Embedding.forward),
+    ]
+
+
+def positions(walk: Walk) -> list[Any]:
+    say, config, encoder = walk.say, walk.network.config, walk.stop.side == "encoder"
+    kind = config.source_positions if encoder and config.source_positions != "same" else config.positions
+    x, places, total, *mode = walk.tensors(
+        "embedding", "positions", f"{walk.stop.side}.0.self.input", *[] if encoder else ["mode"]
+    )
+    has_mode = bool(mode) and bool(mode[0].any())
+    shown = {"x": walk.of_token(x), f"P[{walk.position}]": places[walk.position]}
+    shown |= ({say("inside.mode"): mode[0]} if has_mode else {}) | {say("inside.sum"): walk.of_token(total)}
+    part = walk.network.source_positions if encoder else walk.network.target_positions
+    first = max(walk.position - 20, 0)
+    rows = part.table[first : first + 40].detach().cpu()
+    spec = matrix(rows, [str(first + index) for index in range(len(rows))], [], focus=walk.position - first) | {
+        "columns": numbered(config.width)
+    }
+    waves = f"P[p, 2i] = sin(p / {config.position_base}^(2i/{config.width})),   P[p, 2i+1] = cos(p / {config.position_base}^(2i/{config.width}))"
+    return [
+        h("p", say(f"stop.positions.{kind}"), has_mode and " " + say("stop.positions.mode")),
+        formula("x ← x + P[p]" + f" + {say('inside.mode')}" * has_mode),
+        kind == "sinusoidal" and formula(waves),
+        shape(say, total, "positions", "width"),
+        vectors(say("inside.values"), shown, say, *(first_numbers(*entry) for entry in shown.items())),
+        kind not in ("none", "relative") and figure_card(say("inside.position_table"), say, heatmap=spec, height=260),
+        code(
+            RelativeBias.forward if kind == "relative" else Positions.forward,
+            *[sinusoids] * (kind in ("sinusoidal", "concatenated")),
+        ),
+    ]

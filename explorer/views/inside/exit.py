@@ -1,0 +1,97 @@
+"""The stops after the layers: the output distribution, each layer's own guess, and the masks of a batch."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from explorer.data.batching import pad
+from explorer.model.attention import look_ahead_mask, padding_mask
+from explorer.model.frontends import Embedding
+from explorer.model.probe import Probe
+from explorer.model.transformer import Mode
+from explorer.views.axes import matrix
+from explorer.views.cell import vectors
+from explorer.views.inside.walk import Walk, code, formula, shape
+from explorer.views.nodes import bar, h, percent, table
+from explorer.views.plots import figure_card
+
+
+@torch.inference_mode()
+def logits_of(walk: Walk, states: Tensor, normed: bool) -> Tensor:
+    states = states.to(walk.network.embedding.table.device)
+    return walk.network.embedding.logits(states if normed else walk.network.decoder_norm(states)).cpu()
+
+
+def softmax(walk: Walk) -> list[Any]:
+    say, (states,) = walk.say, walk.tensors("output")
+    logits = logits_of(walk, states, normed=True)
+    scores = walk.of_token(logits)
+    best, tokens = scores.softmax(dim=-1).topk(min(8, len(scores)))
+    rows = [
+        [walk.maps.trace.tokenizer.label(token), f"{scores[token]:.2f}", h("span.choice", bar(share), percent(share))]
+        for share, token in zip(best.tolist(), tokens.tolist(), strict=True)
+    ]
+    unused = walk.picked[0] is not Mode.AR and walk.read[walk.column] == walk.picked[1][walk.column].written
+    return [
+        h("p", say("stop.softmax.text", size=len(scores)), unused and " " + say("stop.softmax.unused")),
+        formula(f"logits = x Eᵀ{f' / √{states.size(-1)}' * walk.network.config.scale_output},   p = softmax(logits)"),
+        shape(say, logits, "positions", "vocabulary"),
+        vectors(say("inside.values"), {"x": walk.of_token(states)}, say),
+        h("div.card", table([[say("inside.token"), "logit", "p"], *rows], "table.numbers")),
+        code(Embedding.logits),
+    ]
+
+
+def lens(walk: Walk) -> list[Any]:
+    say, tokenizer, count = walk.say, walk.maps.trace.tokenizer, len(walk.network.decoder)
+    rows: list[list[Any]] = [[say("player.reads"), *walk.labels]]
+    for layer, states in enumerate(walk.tensors(*(f"decoder.{layer}.output" for layer in range(count)))):
+        best, tokens = logits_of(walk, states, normed=False)[0].softmax(dim=-1).max(dim=-1)
+        chips = (
+            h("span.chip.written", tokenizer.label(token), h("small", percent(share)), style=f"--share:{share:.3f}")
+            for share, token in zip(best.tolist(), tokens.tolist(), strict=True)
+        )
+        rows.append([say("player.layer", number=layer + 1), *chips])
+    return [
+        h("p", say("stop.lens.text")),
+        formula("pₗ = softmax(norm(xₗ) Eᵀ)"),
+        h(
+            "p.shape",
+            f"{say('inside.tensor')} [{count} {say('axis.layers')}, {len(walk.labels)} {say('axis.positions')}, {len(tokenizer)} {say('axis.vocabulary')}]",
+        ),
+        h("div.card", table(rows, "table.lens")),
+        code(Embedding.logits),
+    ]
+
+
+@torch.inference_mode()
+def masks(walk: Walk) -> list[Any]:
+    """A batch of two: the start of what the decoder reads, and the same cut shorter and padded."""
+    say, memory = walk.say, walk.maps.trace.replay.memory
+    read = (*walk.read, *walk.read)[:2] if len(walk.read) < 2 else walk.read[:6]
+    lengths = len(read), max(len(read) // 2, 1)
+    tokens, present = (
+        tensor.to(memory.states.device) for tensor in pad([torch.tensor(read[:length]) for length in lengths])
+    )
+    both, cards = memory.select(torch.tensor([0, 0], device=tokens.device)), []
+    for mode, name in ((Mode.EXACT, "inside.padding_mask"), (Mode.AR, "inside.look_ahead_mask")):
+        probe = Probe(("decoder.visible",))
+        walk.network.decode(tokens, mode, both, present, probe=probe)
+        visible = probe.seen["decoder.visible"].expand(2, 1, len(read), len(read))[:, 0].cpu()
+        for row, length in enumerate(lengths):
+            labels = [*walk.maps.trace.tokenizer.labels(read[:length]), *["PAD"] * (len(read) - length)]
+            spec = matrix(
+                torch.where(visible[row], 1.0, torch.nan), labels, labels, top=2.5, maskedText=say("player.masked")
+            )
+            cards.append(figure_card(say(name, number=row + 1), say, heatmap=spec, height=190))
+    return [
+        h("p", say("stop.masks.text")),
+        formula("score = −∞  ⇒  weight = exp(−∞) / Σ = 0"),
+        h(
+            "p.shape",
+            f"{say('inside.tensor')} [2 {say('axis.examples')}, {len(read)} {say('axis.positions')}, {len(read)} {say('axis.positions')}]",
+        ),
+        h("div.grid.two", cards),
+        code(padding_mask, look_ahead_mask),
+    ]

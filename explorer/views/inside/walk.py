@@ -1,0 +1,102 @@
+"""One token at one stop: its tensors through the probe, and the pieces that every stop's page is made of."""
+
+import ast
+import inspect
+import textwrap
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+from torch import Tensor
+
+from explorer.decoding.trace import Slot
+from explorer.messages import Voice
+from explorer.model.transformer import Mode, Transformer
+from explorer.views.inside.route import Stop
+from explorer.views.maps import Maps
+from explorer.views.nodes import Node, h
+
+
+@dataclass
+class Walk:
+    maps: Maps
+    step: int
+    hypothesis: int
+    stop: Stop
+    layer: int
+    column: int  # the token's place among `labels`
+    say: Voice
+
+    @property
+    def network(self) -> Transformer:
+        return self.maps.trace.replay.network
+
+    @cached_property
+    def picked(self) -> tuple[Mode, tuple[Slot, ...]]:
+        return self.maps.trace.pick(self.step, self.hypothesis)
+
+    @cached_property
+    def read(self) -> tuple[int, ...]:
+        return tuple(slot.read for slot in self.picked[1])
+
+    @cached_property
+    def labels(self) -> list[str]:
+        if self.stop.side == "decoder":
+            return self.maps.trace.tokenizer.labels(self.read)
+        return list(self.maps.axis.describe(self.say, keys=False)["labels"])
+
+    @property
+    def position(self) -> int:
+        return self.column if self.stop.side == "decoder" else self.maps.axis.positions(self.column)[0]
+
+    @property
+    def place(self) -> str:
+        """The probe's name for where the stop is."""
+        return f"{self.stop.side}.{self.layer}.{self.stop.sublayer}" if self.stop.sublayer else self.stop.side
+
+    def tensors(self, *names: str) -> list[Tensor]:
+        """Whole tensors, batch and all. A name with no dot is one of this stop's."""
+        full = [name if "." in name else f"{self.place}.{name}" for name in names]
+        replay = self.maps.trace.replay
+        seen = (
+            replay.encoder(*full) if self.stop.side == "encoder" else replay.decoder(self.read, self.picked[0], *full)
+        )
+        return [seen[name].cpu() for name in full]
+
+    def of_token(self, tensor: Tensor) -> Tensor:
+        return tensor[0, self.position]
+
+
+def formula(text: str) -> Node:
+    return h("p.formula", text)
+
+
+def shape(say: Voice, tensor: Tensor, *axes: str) -> Node:
+    sizes = ", ".join(f"{size} {say(f'axis.{axis}')}" for size, axis in zip(tensor.shape[1:], axes, strict=True))
+    return h("p.shape", f"{say('inside.tensor')} [{sizes}]")
+
+
+def first_numbers(name: str, vector: Tensor) -> Node:
+    return h("p.shape.values", f"{name} = [{', '.join(f'{x:.3f}' for x in vector[:6].tolist())}, …]")
+
+
+@cache
+def source_lines(function: Callable[..., Any]) -> str:
+    """The function as it stands in the file, less its docstring."""
+    text = textwrap.dedent(inspect.getsource(function))
+    lines, definition = text.splitlines(), ast.parse(text).body[0]
+    if isinstance(definition, ast.FunctionDef) and ast.get_docstring(definition):
+        del lines[definition.body[0].lineno - 1 : definition.body[0].end_lineno]
+    return "\n".join(lines)
+
+
+def code(*functions: Callable[..., Any]) -> list[Node]:
+    def file(function: Callable[..., Any]) -> str:
+        return "/".join(Path(inspect.getfile(inspect.unwrap(function))).parts[-3:])
+
+    return [
+        h("div.card", h("small", f"{file(f)} · {f.__qualname__}"), h("pre", h("code", source_lines(f)), tabindex=0))
+        for f in functions
+    ]

@@ -1,0 +1,123 @@
+"""A trace's attention, as one table of rows for each head. A heatmap is a choice of rows.
+
+An AR row depends only on the tokens read so far, so all passes and hypotheses that share a prefix share its
+rows. The table grows with the tokens written, not with the square of the passes.
+"""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from explorer.decoding.replay import PLACES, Head, layers_of
+from explorer.decoding.trace import Trace
+from explorer.model.transformer import Mode
+from explorer.views.axes import SourceAxis
+from explorer.views.heads import interest
+from explorer.views.nodes import pack
+
+MEAN = -1  # in place of a head: the mean of a layer's heads
+FULL = 65535  # a weight of 1, as stored
+THUMBNAIL = 32
+
+
+def name_of(head: Head) -> str:
+    return f"{head.kind}.{head.layer}.{head.head}"
+
+
+@dataclass(eq=False)
+class Maps:
+    trace: Trace
+    places: dict[tuple[object, ...], int] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.config, self.axis = self.trace.replay.network.config, SourceAxis(self.trace.source)
+        sheets = [(step.mode, hypothesis.read) for step in self.trace.steps for hypothesis in step.hypotheses]
+        sheets.sort(key=lambda sheet: -len(sheet[1]))  # the longest first: their prefixes come for free
+        width, decoder, cross = len(sheets[0][1]), [], []
+        for mode, read in sheets:
+            if self.keys(mode, read)[-1] in self.places:
+                continue
+            new = [place for place, key in enumerate(self.keys(mode, read)) if key not in self.places]
+            self.places |= {key: len(self.places) + index for index, key in enumerate(self.keys(mode, read)[new[0] :])}
+            found = self.trace.replay.decoder_attention(read, mode)
+            decoder.append(stored(np.pad(found["decoder"][:, :, new], [(0, 0)] * 3 + [(0, width - len(read))])))
+            cross.append(stored(self.axis.pool_keys(found["cross"][:, :, new])))
+        self.tables = {"decoder": np.concatenate(decoder, axis=2), "cross": np.concatenate(cross, axis=2)}
+
+    @staticmethod
+    def keys(mode: Mode, read: tuple[int, ...]) -> list[tuple[object, ...]]:
+        return [read[: place + 1] if mode is Mode.AR else (mode, read, place) for place in range(len(read))]
+
+    def rows(self, mode: Mode, read: tuple[int, ...]) -> list[int]:
+        return [self.places[key] for key in self.keys(mode, read)]
+
+    @cached_property
+    def encoder(self) -> np.ndarray:
+        layers = (
+            self.trace.replay.encoder_weights(layer, rows=slice(self.axis.real))
+            for layer in range(self.config.encoder_layers)
+        )
+        return np.stack([stored(self.axis.pool_queries(self.axis.pool_keys(weights))) for weights in layers])
+
+    def heads(self, kinds: tuple[str, ...] = tuple(PLACES), means: bool = True) -> list[Head]:
+        numbers = [*range(self.config.heads), *[MEAN] * means]
+        return [
+            Head(kind, layer, head)
+            for kind in kinds
+            for layer in range(layers_of(kind, self.config))
+            for head in numbers
+        ]
+
+    def table(self, head: Head) -> np.ndarray:
+        """[row, key], as stored."""
+        layer = (self.encoder if head.kind == "encoder" else self.tables[head.kind])[head.layer]
+        return np.asarray(layer.mean(axis=0).round() if head.head == MEAN else layer[head.head])
+
+    def sheet(self, head: Head, step: int | None = None, hypothesis: int | None = None) -> np.ndarray:
+        """The weights [query, key] of one heatmap; by default, of the final output."""
+        if head.kind == "encoder":
+            return self.table(head) / FULL
+        mode, slots = self.trace.pick(step, hypothesis)
+        weights = self.table(head)[self.rows(mode, tuple(slot.read for slot in slots))] / FULL
+        return weights[:, : len(slots)] if head.kind == "decoder" else weights
+
+    def most_telling(self, kind: str) -> Head:
+        heads = [head for head in self.trace.replay.aligned if head.kind == kind] or self.heads((kind,), means=False)
+        heads = [head for head in heads if head not in self.trace.replay.off] or heads
+        return max(heads, key=lambda head: interest(self.sheet(head), kind))
+
+    def size(self) -> int:
+        """Bytes, were every head sent."""
+        return int(
+            (self.encoder.nbytes + sum(table.nbytes for table in self.tables.values())) * (1 + 1 / self.config.heads)
+        )
+
+    def send(self, head: Head) -> dict[str, Any]:
+        table, sound = self.table(head), self.trace.source.clip and head.kind != "decoder"
+        sent = {"data": pack(table, "<u2"), "keys": table.shape[1], "top": self.top(head)}
+        if head.kind == "cross":
+            sent["peaks"] = table.argmax(axis=1).tolist()
+            sent |= {"spans": [self.axis.span(row.astype(float)) for row in table]} if sound else {}
+        return sent
+
+    def top(self, head: Head) -> float:
+        """The top of the colour scale. Over sound, weight spreads over many positions, so the scale is stretched."""
+        if not self.trace.source.clip or head.kind == "decoder":
+            return 1.0
+        return max(math.ceil(100 * self.table(head)[:, : -1 if self.axis.padded else None].max() / FULL), 1) / 100
+
+    def thumbnail(self, head: Head, step: int, hypothesis: int) -> dict[str, Any]:
+        """Shrunk by taking maxima, so that a thin bright line survives."""
+        weights = self.sheet(head, step, hypothesis)
+        if head.kind == "decoder" and self.trace.steps[step].mode is Mode.AR:
+            weights[np.triu_indices(len(weights), 1)] = np.nan
+        for axis, size in enumerate(weights.shape):
+            weights = np.fmax.reduceat(weights, np.arange(0, size, math.ceil(size / THUMBNAIL)), axis=axis)
+        return {"data": pack(weights, "<f4"), "keys": weights.shape[1], "top": self.top(head)}
+
+
+def stored(weights: np.ndarray) -> np.ndarray:
+    return np.asarray((weights * FULL).round().clip(0, FULL).astype(np.uint16))

@@ -1,0 +1,41 @@
+"""A heatmap that does not follow the player: of a run in progress, or of a snapshot."""
+
+from typing import Any
+
+import numpy as np
+
+from explorer.decoding.replay import Head
+from explorer.messages import Voice
+from explorer.model.transformer import Mode
+from explorer.views.axes import PADDING_SHARE, spectrogram
+from explorer.views.maps import MEAN, Maps
+from explorer.views.nodes import pack
+
+
+def still(maps: Maps, head: Head, say: Voice) -> dict[str, Any]:
+    """Of the final output."""
+    trace, weights = maps.trace, maps.sheet(head)
+    mode, slots = trace.pick()
+    read, written = (
+        trace.tokenizer.labels([slot.read for slot in slots]),
+        trace.tokenizer.labels([slot.written for slot in slots]),
+    )
+    rows: dict[str, Any] = {"labels": [f"{first} → {second}" for first, second in zip(read, written, strict=True)]}
+    if head.kind == "decoder" and mode is Mode.AR:
+        weights[np.triu_indices(len(weights), 1)] = np.nan
+    clip = trace.source.clip
+    return {
+        "rows": maps.axis.describe(say, keys=False) if head.kind == "encoder" else rows,
+        "columns": {"labels": read} if head.kind == "decoder" else maps.axis.describe(say),
+        "data": pack(weights, "<f4"),
+        "top": maps.top(head),
+        "spectrogram": spectrogram(clip, 1 - PADDING_SHARE * maps.axis.padded)
+        if clip and head.kind == "cross"
+        else None,
+    }
+
+
+def head_name(head: Head, say: Voice, causal: bool = True) -> str:
+    kind = "decoder_open" if head.kind == "decoder" and not causal else head.kind
+    number = say("player.mean") if head.head == MEAN else say("player.head", number=head.head + 1)
+    return f"{say(f'player.{kind}')}, {say('player.layer', number=head.layer + 1)}, {number}"
