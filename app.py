@@ -1,0 +1,8 @@
+"""Starts the app. Hugging Face Spaces runs this file."""
+
+import sys
+
+from explorer.cli import main
+
+if __name__ == "__main__":
+    sys.exit(main())

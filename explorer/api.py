@@ -1,0 +1,141 @@
+"""The Python API: `load` or `train` a model, then `decode`, `predict`, `evaluate`, `save` or `publish`."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from explorer.data.codec import Input
+from explorer.decoding import trace
+from explorer.decoding.replay import Head
+from explorer.messages import ExplorerError, say
+from explorer.storage import hub
+from explorer.storage.checkpoint import Checkpoint, Score
+from explorer.storage.folder import read_checkpoint, serialise, write_folder
+from explorer.storage.sources import locate
+from explorer.terminal import download_bar, training_bar
+from explorer.training.devices import choose_device
+from explorer.training.driver import drive, start
+from explorer.training.evaluation import assess, held_out_data
+from explorer.training.plan import Paths, as_paths, make_plan
+from explorer.training.trainer import Progress
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Trace(trace.Trace):
+    """One decoding, pass by pass. It draws itself in a notebook."""
+
+    def save_html(self, path: PathLike, beside: "Trace | None" = None, language: str = "en") -> None:
+        """One offline file with the player and the attention overview. `beside` fills the second lane."""
+        from explorer.views.page import standalone_page
+
+        page = standalone_page([self, beside] if beside else [self], language)
+        try:
+            Path(path).write_text(page, encoding="utf-8")
+        except OSError as error:
+            raise ExplorerError("error.cannot_save", folder=str(path), cause=error.strerror) from None
+
+    def _repr_html_(self) -> str:
+        from explorer.views.page import notebook_cell
+
+        return notebook_cell(self)
+
+
+@dataclass(frozen=True, repr=False)
+class Model:
+    checkpoint: Checkpoint
+
+    @property
+    def decoders(self) -> list[str]:
+        return self.checkpoint.engine.decoders
+
+    @property
+    def scores(self) -> tuple[Score, ...]:
+        """Measured on held-out examples when the model was made."""
+        return self.checkpoint.scores
+
+    def decode(
+        self, source: Input, decoder: str = "greedy", off: Iterable[tuple[str, int, int]] = (), **options: Any
+    ) -> Trace:
+        """`source` is a str, or a `pathlib.Path` for audio. `off` lists heads to switch off: (kind, layer, head)."""
+        engine = self.checkpoint.engine
+        encoded = engine.encode(engine.codec.read(source), [Head(*head) for head in off])
+        engine, chosen = engine.configure(decoder, encoded, **options)
+        return Trace(**vars(engine.trace(encoded, chosen)))
+
+    def predict(self, sources: Iterable[Input], decoder: str = "greedy", **options: Any) -> list[str]:
+        """Batched, and records nothing. What a trace would note about an input is given as a warning."""
+        if isinstance(sources, str | Path):
+            raise ExplorerError("error.wants_list")
+        read = [self.checkpoint.engine.codec.read(source) for source in sources]
+        engine, chosen = self.checkpoint.engine.configure(decoder, None, **options)
+        outputs = engine.predict(read, chosen)
+        notes = [
+            (index, note) for index, pair in enumerate(zip(read, outputs, strict=True)) for note in engine.notes(*pair)
+        ]
+        for key in dict.fromkeys(note.key for _, note in notes):
+            (index, note), *others = [found for found in notes if found[1].key == key]
+            warnings.warn(say("note.in_batch", index=index, note=note, others=len(others)), stacklevel=2)
+        return [engine.codec.tokenizer.join(output.tokens) for output in outputs]
+
+    def evaluate(
+        self, data: Paths = None, decoders: Sequence[str] | None = None, limit: int | None = None
+    ) -> list[Score]:
+        """Scores each decoder on held-out examples, `limit` of them at most."""
+        return assess(self.checkpoint, held_out_data(self.checkpoint, as_paths(data)), decoders, limit)
+
+    @property
+    def snapshots(self) -> list[int]:
+        """The training steps that `at` can go back to."""
+        return list(self.checkpoint.snapshots)
+
+    def at(self, step: int) -> "Model":
+        return Model(Checkpoint(self.checkpoint.at(step), self.checkpoint.task, self.checkpoint.examples))
+
+    def save(self, folder: PathLike, overwrite: bool = False, half: bool = False) -> None:
+        """`half` stores 16-bit weights, in half the room."""
+        write_folder(serialise(self.checkpoint, half), Path(folder).expanduser(), overwrite)
+
+    def publish(self, name: str, private: bool = True, token: str | None = None, overwrite: bool = False) -> str:
+        """Uploads the model and its card to the Hub. Returns the id that `load` takes."""
+        return hub.publish(serialise(replace(self.checkpoint, snapshots={})), name, private, token, overwrite)
+
+    def __repr__(self) -> str:
+        return f"Model(task={self.checkpoint.task!r}, device='{self.checkpoint.engine.network.embedding.table.device}')"
+
+
+def load(name: PathLike, device: str | None = None) -> Model:
+    """A bundled name, a folder, a zip of one, or a Hub id."""
+    where = choose_device(device)
+    checkpoint = read_checkpoint(locate(name), str(name))
+    checkpoint.engine.network.to(where)
+    return Model(checkpoint)
+
+
+def train(
+    task: str,
+    data: Paths = None,
+    *,
+    preset: str = "default",
+    device: str | None = None,
+    out: PathLike | None = None,
+    on_progress: Callable[[Progress], bool | None] | None = None,
+    **settings: Any,
+) -> Model:
+    """With `out`, saves as it goes, and takes up an unfinished run there. `on_progress` returns True to stop."""
+    folder = Path(out).expanduser() if out else None
+    with download_bar() as on_download:
+        run = start(make_plan(task, data, preset, **settings), choose_device(device), folder, on_download)
+    if skipped := run.dataset.skipped:
+        warnings.warn(
+            say("note.skipped", count=len(skipped), line=skipped[0].line, reason=skipped[0].reason), stacklevel=2
+        )
+    with training_bar(run, shown=on_progress is None) as show:
+        checkpoint = drive(run, folder, on_progress or show)
+    if run.status == "diverged":
+        warnings.warn(say("run.diverged", step=run.step), stacklevel=2)
+    return Model(checkpoint)

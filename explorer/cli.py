@@ -1,0 +1,143 @@
+"""The `seq2seq-explorer` command's arguments. Nothing heavy is imported before a command runs."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from explorer import __version__
+from explorer.messages import ExplorerError, catalogue
+from explorer.model.config import ModelConfig
+from explorer.options import DataOptions, Recipe
+from explorer.settings import settings_of
+
+DECODERS = "greedy, beam, sample, teacher-forced, nat-length, nat-end, mask-predict or draft-verify"
+MODEL = "a bundled name, a folder, a zip or a Hub id"
+DECODER_OPTIONS = {
+    "width": (int, "beam: branches kept"),
+    "length_penalty": (float, "beam"),
+    "temperature": (float, "sample"),
+    "top_k": (int, "sample"),
+    "top_p": (float, "sample"),
+    "seed": (int, "sample"),
+    "reference": (str, "teacher-forced: the right output"),
+    "prefix": (str, "AR decoders: text to write first"),
+    "length": (int, "nat-length, mask-predict: overrides the length predictor"),
+    "slots": (int, "nat-end"),
+    "passes": (int, "mask-predict"),
+    "candidates": (int, "mask-predict: lengths tried"),
+    "language": (str, "Whisper: a code such as zh, or detect"),
+    "task": (str, "Whisper: transcribe or translate"),
+}
+
+
+class Collect(argparse.Action):
+    """Gathers the settings that were given in `settings`, so that the others keep the task's defaults."""
+
+    def __call__(self, parser: Any, namespace: argparse.Namespace, value: Any, option: str | None = None) -> None:
+        given = not str(option).startswith("--no-") if self.nargs == 0 else value
+        namespace.settings = {**namespace.settings, self.dest: given}
+
+
+def add_setting(group: Any, name: str, kind: type, hint: str | None, choices: Sequence[str] = ()) -> None:
+    flag, common = name.replace("_", "-"), {"action": Collect, "default": argparse.SUPPRESS, "help": hint}
+    if kind is bool:
+        group.add_argument(f"--{flag}", f"--no-{flag}", nargs=0, **common)
+    else:
+        group.add_argument(
+            f"--{flag}", type=kind, metavar="|".join(choices) or {int: "N", float: "X"}.get(kind, "TEXT"), **common
+        )
+
+
+def add_settings(parser: argparse.ArgumentParser, title: str, owner: type, only: Sequence[str] = ()) -> None:
+    group = parser.add_argument_group(title)
+    for name, setting in settings_of(owner).items():
+        if not only or name in only:
+            add_setting(group, name, setting.kind, catalogue("en").get(f"setting.{name}.hint"), setting.choices)
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "seq2seq-explorer", description="See how an encoder-decoder Transformer works. With no command, serves the app."
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    parser.add_argument(
+        "--classroom", action="store_true", help="serve the local network, and show the address as a QR code"
+    )
+    parser.add_argument("--shared", action="store_true", help="use a shared server's limits, as behind a proxy")
+    parser.add_argument(
+        "--password", default=os.environ.get("SEQ2SEQ_EXPLORER_PASSWORD"), help="one password for the class"
+    )
+    parser.add_argument("--certificate", metavar="FILE", help="with --key, serve HTTPS")
+    parser.add_argument("--key", metavar="FILE")
+    parser.add_argument("--lessons", type=Path, metavar="DIR", help="a folder of your own lessons")
+    parser.add_argument("--open", action="store_true", help="open the app in a browser")
+    parser.add_argument("--device", help="cpu, cuda or mps; the default is the best there is")
+    parser.set_defaults(settings={})
+    commands = parser.add_subparsers(dest="command", title="commands")
+
+    def command(name: str, summary: str, device: bool = True) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        added.add_argument("--json", action="store_true", help="print the result as JSON")
+        added.set_defaults(settings={})
+        if device:
+            added.add_argument("--device", default=argparse.SUPPRESS, help="cpu, cuda or mps")
+        return added
+
+    train = command("train", "Train a model. The same command takes up a run that was stopped or killed.")
+    train.add_argument(
+        "task",
+        help="copy, reverse, sort, add, dates, qa, two-answers, translate, speech, speech-translate, speech-mandarin, pairs or recordings",
+    )
+    train.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new folder for the model")
+    train.add_argument("--data", action="append", metavar="PATH", help="your own data; may be repeated")
+    train.add_argument("--preset", default="default", help="default, tiny, large or paper")
+    add_setting(train, "layers", int, "of both the encoder and the decoder")
+    for title, owner in (("model", ModelConfig), ("training", Recipe), ("data", DataOptions)):
+        add_settings(train, title, owner)
+
+    decode = command("decode", "Decode one text or sound file.")
+    decode.add_argument("model", help=MODEL)
+    decode.add_argument("input", help="the text, or for a model that listens, a sound file")
+    decode.add_argument("--decoder", default="greedy", help=DECODERS)
+    decode.add_argument("--html", type=Path, metavar="FILE", help="also save the player as one offline page")
+    options = decode.add_argument_group("decoder options")
+    for name, (kind, hint) in DECODER_OPTIONS.items():
+        add_setting(options, name, kind, hint)
+
+    evaluate = command("evaluate", "Score each decoder on held-out examples.")
+    evaluate.add_argument("model", help=MODEL)
+    evaluate.add_argument(
+        "--data", action="append", metavar="PATH", help="test data, or the data it was trained on; may be repeated"
+    )
+    evaluate.add_argument("--decoder", action="append", help="only this one; may be repeated")
+    evaluate.add_argument("--limit", type=int, metavar="N", help="at most so many examples")
+    add_settings(evaluate, "data", DataOptions, ("separator", "header", "source_column", "target_column", "swap"))
+
+    publish = command(
+        "publish", "Upload a model and its card to the Hugging Face Hub, as the user who is logged in.", device=False
+    )
+    publish.add_argument("model", help=MODEL)
+    publish.add_argument("name", metavar="USER/MODEL")
+    deploy = command("deploy", "Upload the app to a Hugging Face Space.", device=False)
+    deploy.add_argument("name", metavar="USER/SPACE")
+    deploy.add_argument("--hardware", help="for a new Space, such as zero-a10g (ZeroGPU) or cpu-basic")
+    for upload in (publish, deploy):
+        upload.add_argument("--public", action="store_true", help="the default is private")
+        upload.add_argument("--overwrite", action="store_true", help="replace what is there")
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    given = make_parser().parse_args(arguments)
+    from explorer import commands
+
+    try:
+        return int(getattr(commands, given.command or "serve")(given) or 0)
+    except ExplorerError as error:
+        print(error, file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130

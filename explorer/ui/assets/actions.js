@@ -1,0 +1,66 @@
+// What buttons and forms do that needs the browser itself: files, the microphone and the clipboard.
+
+function addActions(page) {
+  const { store } = page;
+
+  // Any other action is the server's. A form sends the values of its fields.
+  async function send(name, args, control) {
+    if (control?.dataset.confirm && !confirm(control.dataset.confirm)) return;
+    if (control?.busy) return;
+    const fields = control?.elements && [...control.elements].filter((field) => field.localName !== "button");
+    if (control) control.busy = true;
+    page.tell("");
+    const reply = await page.ask(name, fields?.map((field) => (field.type === "checkbox" ? field.checked : field.value)) ?? args);
+    if (control) control.busy = false;
+    page.apply(reply);
+    page.changed();
+  }
+  store.fallback = (name) => (args, control) => send(name, args, control);
+
+  async function sendFile(action, file) {
+    if (file.size > page.uploadMegabytes * 2 ** 20) return page.tell(fill(page.text.too_large, { limit: page.uploadMegabytes }), true);
+    page.tell(page.text.uploading);
+    const uploaded = await upload(file).catch(() => null);
+    uploaded?.path ? await send(action, uploaded.path) : page.tell(page.text.upload_failed, true);
+  }
+
+  let recorder = null;
+  async function record(action, button) {
+    if (recorder) return recorder.stop();
+    if (!navigator.mediaDevices) return page.tell(page.text.no_microphone_http, true);
+    const stream = await navigator.mediaDevices.getUserMedia({ audio: true }).catch(() => null);
+    if (!stream) return page.tell(page.text.no_microphone, true);
+    recorder = new MediaRecorder(stream);
+    const limit = setTimeout(() => recorder.stop(), 29_000);
+    recorder.ondataavailable = ({ data }) => {
+      clearTimeout(limit);
+      stream.getTracks().forEach((track) => track.stop());
+      recorder = null;
+      delete button.dataset.recording;
+      sendFile(action, new File([data], page.text.microphone));
+    };
+    button.dataset.recording = "";
+    recorder.start();
+  }
+
+  Object.assign(store.actions, {
+    record,
+    run({ source, also }, control) {
+      const field = page.root.querySelector("#source input");
+      if (field && source) field.value = source;
+      control.ownerDocument.activeElement?.closest("#source") && document.activeElement.blur(); // the arrow keys now step
+      page.tell("");
+      page.retrace();
+      store.set({ ...also, source: source ?? field.value });
+    },
+    upload(action, input) {
+      const [file] = input.files;
+      if (file) sendFile(action, file).finally(() => (input.value = ""));
+    },
+    copy(done) {
+      page.root.querySelector("#link").select();
+      if (document.execCommand("copy")) page.tell(done); // navigator.clipboard is withheld over plain HTTP
+    },
+  });
+  widgets.link = (input, { base, fragment }) => (input.value = (base || location.origin + location.pathname) + fragment);
+}

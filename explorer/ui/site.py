@@ -1,0 +1,98 @@
+"""What all visitors share: the models, the queue, the caches and the limits."""
+
+import secrets
+import shutil
+import time
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from explorer.messages import ExplorerError
+from explorer.storage import hub
+from explorer.storage.checkpoint import Checkpoint
+from explorer.storage.folder import read_checkpoint
+from explorer.storage.sources import BUNDLED, PRETRAINED, bundled_names
+from explorer.training.devices import choose_device, describe_device
+from explorer.ui.jobs import Jobs
+from explorer.ui.lesson_files import read_lessons
+from explorer.ui.limits import Limits
+from explorer.ui.memo import Background, Memo
+from explorer.ui.trainers import WorkerProcess, ZeroGpu, on_zero_gpu
+from explorer.ui.visitors import Scratch, Visitor, Visitors
+
+TRANSIT_SECONDS = 600
+
+
+def weight_bytes(checkpoint: Checkpoint) -> int:
+    tensors = [
+        *checkpoint.engine.network.parameters(),
+        *(x for weights in checkpoint.snapshots.values() for x in weights.values()),
+    ]
+    return sum(tensor.nbytes for tensor in tensors)
+
+
+class Site:
+    def __init__(
+        self, limits: Limits, device: str | None = None, lessons: Path | None = None, address: str = ""
+    ) -> None:
+        self.limits, self.address = limits, address
+        self.device = choose_device("cpu" if on_zero_gpu() else device)  # ZeroGPU lends its GPU only for a call
+        self.trains_on = "ZeroGPU" if on_zero_gpu() else describe_device(self.device)
+        self.cores = torch.get_num_threads()
+        self.bundled = bundled_names()
+        self.lessons = read_lessons(lessons)
+        self.visitors = Visitors(limits.disk_megabytes)
+        self.jobs = Jobs(ZeroGpu() if on_zero_gpu() else WorkerProcess(), device, limits.seconds)
+        self.models = Memo(600 << 20, weight_bytes)
+        self.encodings = Memo(128 << 20, lambda replay: (1 << 20) + sum(x.nbytes for x in replay.kept.values()))
+        self.lanes = Memo(
+            192 << 20, lambda maps: (1 << 20) + maps.size() + sum(x.nbytes for x in maps.trace.replay.kept.values())
+        )
+        self.downloads, self.background = Background(16), Background(64)
+        self.transit = Scratch()  # Gradio receives uploads here, and serves downloads from here
+
+    def checkpoint(self, name: str, visitor: Visitor) -> Checkpoint:
+        """Never a path or a Hub id of the visitor's choosing."""
+        path: Path | None
+        if name in self.bundled:
+            path = BUNDLED / name
+        elif name in PRETRAINED:
+            path = self.downloads.get(name, lambda report: hub.download(name, report), "wait.download", name=name)
+        elif (path := visitor.model(name).path) is None:
+            raise ExplorerError("error.model_gone")
+
+        def load() -> Checkpoint:
+            checkpoint = read_checkpoint(path, name if name in PRETRAINED else "")
+            checkpoint.engine.network.to(self.device)
+            return checkpoint
+
+        return self.models.get(path, load)
+
+    def received(self, given: Any) -> Path:
+        """The file that the page has just uploaded. The page names it, so the name is checked."""
+        self.sweep()
+        path = Path(str(given).replace("\0", "")).resolve()
+        if not (path.is_relative_to(self.transit.path) and path.is_file()):
+            raise ExplorerError("error.upload_gone")
+        return path
+
+    def outgoing(self, name: str) -> Path:
+        """A place for a download, at an address that cannot be guessed."""
+        self.sweep()
+        folder = self.transit.path / secrets.token_hex(16)
+        folder.mkdir()
+        return folder / name
+
+    def sweep(self) -> None:
+        """Files in transit go after ten minutes, or sooner if they fill a quarter of the room."""
+        used, files = 0, []
+        for file in self.transit.path.glob("*/*"):
+            try:
+                files.append((file.stat(), file))
+            except FileNotFoundError:
+                continue
+        for found, file in sorted(files, key=lambda entry: -entry[0].st_mtime):
+            age, used = time.time() - found.st_mtime, used + found.st_size
+            if age > TRANSIT_SECONDS or (used > self.limits.disk_megabytes << 18 and age > 10):
+                shutil.rmtree(file.parent, ignore_errors=True)
