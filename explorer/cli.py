@@ -89,7 +89,10 @@ def make_parser() -> argparse.ArgumentParser:
     train = command("train", "Train a model. The same command takes up a run that was stopped or killed.")
     train.add_argument(
         "task",
-        help="copy, reverse, sort, add, dates, qa, two-answers, translate, speech, speech-translate, speech-mandarin, pairs or recordings",
+        help=(
+            "copy, reverse, sort, add, dates, qa, two-answers, translate, "
+            "speech, speech-translate, speech-mandarin, pairs or recordings"
+        ),
     )
     train.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new folder for the model")
     train.add_argument("--data", action="append", metavar="PATH", help="your own data; may be repeated")

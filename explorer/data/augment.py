@@ -34,12 +34,26 @@ def echo(power: Tensor, rng: np.random.Generator) -> Tensor:
     return power + earlier @ tail
 
 
+def knock(power: Tensor, rng: np.random.Generator) -> None:
+    """Adds a click or a breath, such as a microphone picks up before and after the words."""
+    start, length = rng.integers(len(power)), rng.choice([2, 4, 10, 25])
+    fading = (
+        torch.rand(length, power.size(1), generator=torch.Generator().manual_seed(int(start)))
+        * torch.linspace(1, 0.05, length)[:, None]
+    )
+    sound = fading * colouring(rng, power.size(1), tilt=8, ripple=4)
+    loudness = power.sum(dim=1).max() * 10 ** -rng.uniform(0.5 if length < 10 else 1.5, 3)
+    power[start : start + length] += (sound * loudness / sound.sum(dim=1).max())[: len(power) - start]
+
+
 def augment(spectrum: Tensor, config: AudioConfig, rng: np.random.Generator) -> Source:
     """A power spectrum [frame, bin] -> what the encoder would read of it, as another recording."""
     strength = rng.random() ** 0.5 if rng.random() < 0.75 else 0.0  # some are left as they are
     frames = np.arange(0, len(spectrum), 1 + strength * rng.uniform(-0.25, 0.3)).astype(int)[: config.shape.frames]
     power = to_mel(spectrum, config, warp=round(1 + strength * rng.uniform(-0.16, 0.24), 2))[frames]
     power = power * colouring(rng, config.bands, tilt=6 * strength, ripple=3 * strength)
+    for _ in range(rng.poisson(0.8 * strength)):
+        knock(power, rng)
     if rng.random() < 0.4 * strength:
         power = echo(power, rng)
     start = rng.integers(len(white_noise(config)) - len(power))

@@ -62,6 +62,11 @@ class Source:
         """How many positions the encoder sees."""
         return -(-len(self.values) // self.stride)
 
+    @property
+    def filled(self) -> int:
+        """How many of them hold the input; the rest, if any, is padding."""
+        return len(self.clip.edges) - 1 if self.clip else len(self)
+
 
 def tidy(text: str) -> str:
     """Single spaces, and one spelling for letters such as é that Unicode can write in two ways."""

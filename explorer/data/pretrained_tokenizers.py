@@ -31,13 +31,12 @@ class Pieces(Tokenizer):
 
     def split(self, text: str) -> Tokens:
         found = self.inner.encode(text, add_special_tokens=False)
-        typed = [text[start:stop].strip() for start, stop in found.offsets]
-        unknown = [token == self.inner.token_to_id("<unk>") for token in found.ids]
+        unknown = self.inner.token_to_id("<unk>")
         labels = [
-            as_typed if odd else label
-            for as_typed, odd, label in zip(typed, unknown, self.labels(found.ids), strict=True)
+            text[start:stop].strip() if token in (unknown, self.begin, self.end) else self.label(token)
+            for token, (start, stop) in zip(found.ids, found.offsets, strict=True)
         ]
-        return Tokens(found.ids, labels, [label for label, odd in zip(labels, unknown, strict=True) if odd])
+        return Tokens.of(found.ids, labels, unknown)
 
     def piece(self, token: int) -> str:
         return subword_label(self.inner.id_to_token(token) or "UNUSED")

@@ -18,19 +18,7 @@ from explorer.messages import ExplorerError
 MAX_BYTES = 200 << 20
 MAX_ROWS = 1_000_000
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|"}
-ENCODINGS = [
-    "utf_8",
-    "utf_16",
-    "utf_16_le",
-    "utf_16_be",
-    "utf_32",
-    "cp1252",
-    "gb18030",
-    "big5",
-    "cp932",
-    "cp949",
-    "cp1251",
-]
+ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 gb18030 big5 cp932 cp949 cp1251".split()
 EXCEL_QUOTED = re.compile(r'"(?:[^"]|"")*"')
 
 
@@ -45,17 +33,21 @@ def read_table(path: Path, separator: str = "auto") -> Table:
     if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
         table = read_workbook(data, path.name)
     else:
-        from charset_normalizer import from_bytes
-
-        match = from_bytes(data, cp_isolation=ENCODINGS).best()
-        if match is None:
-            raise ExplorerError("error.table_encoding", name=path.name)
-        text = str(match).replace("\r\n", "\n").replace("\r", "\n")
+        text = as_text(data, path.name).replace("\r\n", "\n").replace("\r", "\n")
         if text.count("\n") > MAX_ROWS + 1:
             raise ExplorerError("error.table_rows", name=path.name, limit=MAX_ROWS)
         is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json") or re.match(r'\s*\{\s*"', text)
         table = read_json(text) if is_json else read_separated(text, separator, path.name)
     return Table([(line, cells) for line, cells in table.rows if cells is None or "".join(cells).strip()], table.names)
+
+
+def as_text(data: bytes, name: str) -> str:
+    import chardet
+
+    try:
+        return data.decode(chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)["encoding"] or "")
+    except (LookupError, UnicodeError):
+        raise ExplorerError("error.table_encoding", name=name) from None
 
 
 def read_workbook(data: bytes, name: str) -> Table:
@@ -65,7 +57,11 @@ def read_workbook(data: bytes, name: str) -> Table:
         unpacked_size(zipfile.ZipFile(io.BytesIO(data)), name)
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = [sheet for title in book.sheet_names if (sheet := book.get_sheet_by_name(title)).width > 1]
+        sheets = [
+            sheet
+            for title in book.sheet_names
+            if (sheet := book.get_sheet_by_name(title, load_merged_cells=False)).width > 1
+        ]
     except CalamineError:
         raise ExplorerError("error.table_workbook", name=name) from None
     if len(sheets) > 1:

@@ -22,8 +22,8 @@ class Tokens:
     unknown: list[str]
 
     @classmethod
-    def of(cls, ids: list[int], labels: list[str]) -> "Tokens":
-        return cls(ids, labels, [label for id_, label in zip(ids, labels, strict=True) if id_ == UNKNOWN])
+    def of(cls, ids: list[int], labels: list[str], unknown: int = UNKNOWN) -> "Tokens":
+        return cls(ids, labels, [label for id_, label in zip(ids, labels, strict=True) if id_ == unknown])
 
 
 class Tokenizer(ABC):

@@ -19,19 +19,19 @@ from explorer.messages import ExplorerError, Message
 from explorer.model.cache import Memory
 from explorer.model.probe import NO_PROBE, Probe
 from explorer.model.transformer import Transformer
-from explorer.settings import Setting, refuse_unknown, settings_of
+from explorer.settings import Checked, Setting, between, refuse_unknown, settings_of
 
 BATCH_POSITIONS = 2048  # source positions decoded together
 
 
 @dataclass(frozen=True)
-class Experience:
+class Experience(Checked):
     """What a model met in training."""
 
-    slope: float  # nearly all targets have at most `slope * source + margin` tokens
-    margin: float
-    shortest_source: int = 10**6
-    longest_source: int = 0
+    slope: float = between(0, 10**4, default=1.0)  # nearly all targets have at most `slope * source + margin` tokens
+    margin: float = between(-(10**6), 10**6, default=0.0)
+    shortest_source: int = between(0, 10**6, default=10**6)
+    longest_source: int = between(0, 10**6, default=0)
     nat: bool = True  # it learned to fill in blanks
 
     def slots(self, source: int) -> int:
@@ -115,7 +115,7 @@ class Engine:
     ) -> Reader:
         longest, given, rows = self.codec.max_length, len(getattr(decoder, "prefix", ())), []
         for index, source in sources.items():
-            slots = self.experience.slots(len(source))
+            slots = self.experience.slots(source.filled)
             rows.append(Row(index, min(slots, longest), min(2 * slots + given, longest)))
         return Reader(self.network, self.codec.tokenizer, memory, rows, probe)
 

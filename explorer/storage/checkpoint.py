@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from statistics import fmean
 from typing import Any, Literal
 
 from torch import Tensor
@@ -47,6 +48,11 @@ class Training:
 class History:
     losses: list[list[float]] = field(default_factory=list)  # step, then the mean AR, NAT and length losses up to it
     accuracy: list[list[float]] = field(default_factory=list)  # step, then the held-out AR and NAT scores
+
+    @property
+    def final_loss(self) -> float:
+        """The AR loss, over the last few points."""
+        return fmean(point[1] for point in self.losses[-5:])
 
 
 @dataclass(frozen=True, eq=False)

@@ -81,7 +81,6 @@ def read_pretrained(folder: Path, config: dict[str, Any], name: str) -> Checkpoi
         vocabulary = Tokenizer.from_file(str(folder / "tokenizer.json"))
     except Exception as error:  # the library raises nothing more specific
         raise ValueError(error) from None
-    vocabulary.encode_special_tokens = True  # a typed </s> stays text
     return read(folder, config, vocabulary)
 
 
@@ -100,6 +99,7 @@ def whisper(folder: Path, config: dict[str, Any], vocabulary: Any) -> Checkpoint
         activation="gelu",
         scale_embeddings=False,
     )
+    vocabulary.encode_special_tokens = True  # a typed <|endoftext|> stays text
     tokenizer = PromptedBytes(
         vocabulary,
         config["vocab_size"],
@@ -116,9 +116,7 @@ def whisper(folder: Path, config: dict[str, Any], vocabulary: Any) -> Checkpoint
     codec = Codec(tokenizer, model.max_length, AudioConfig(16_000, config["num_mel_bins"], 30, 3, 2, padded=True))
     network = assemble(model, codec, load_file(folder / FILES[0]), WHISPER_NAMES)
     aligned = tuple(Head("cross", layer, head) for layer, head in generation.get("alignment_heads", []))
-    return Checkpoint(
-        Engine(network, codec, Experience(0, model.max_length, nat=False), aligned), "whisper", ("en:314",)
-    )
+    return Checkpoint(Engine(network, codec, Experience(0.15, 15, nat=False), aligned), "whisper", ("en:314",))
 
 
 def t5(folder: Path, config: dict[str, Any], vocabulary: Any) -> Checkpoint:

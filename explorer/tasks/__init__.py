@@ -28,8 +28,16 @@ TRANSLATE = {
 }
 DIGITS = {"steps": 200, "learning_rate": 0.02, "position_base": 10}
 PAIRS = {"width": 128, "feed_forward": 256, "steps": 1500, "learning_rate": 0.005, "weight_decay": 0.1, "warmup": 50}
-SPEECH = {"encoder_layers": 3, "width": 96, "feed_forward": 192, "steps": 600, "learning_rate": 0.005, "max_length": 32}
-SPEECH |= {"weight_decay": 0.1, "warmup": 50}
+SPEECH = {
+    "width": 96,
+    "feed_forward": 192,
+    "max_length": 32,
+    "steps": 1500,
+    "learning_rate": 0.007,
+    "warmup": 50,
+    "weight_decay": 0.1,
+    "label_smoothing": 0.05,
+}
 SPEECH_METRICS = ("exact", "wer")
 
 
@@ -43,17 +51,17 @@ ALL = [
     toy("reverse", DIGITS, ("3141592", "20270102", "112233")),
     toy("sort", {"steps": 600}, ("3141592", "90210", "7474747")),
     toy("add", {"steps": 2000, "weight_decay": 0.1, "position_base": 20}, ("128+367", "999+1", "58+476")),
-    toy("dates", {"steps": 600}, ("3 March 2021", "Mar 3rd, 2021", "21st of July 1969")),
+    toy("dates", {"steps": 600, "positions": "learned"}, ("3 March 2021", "Mar 3rd, 2021", "21st of July 1969")),
     toy(
         "qa",
-        {"steps": 1000},
+        {"steps": 1500, "batch_size": 48, "heads": 8, "position_base": 20, "learning_rate": 0.006},
         (
             "The cat went to the garden. The dog ran to the barn. Where is the cat?",
             "The fox ran to the river. The fox went to the park. Where is the fox?",
-            "The owl went to the attic. The hen ran to the barn. Who is in the barn?",
+            "The owl went to the attic. The hen ran to the barn. Where is the hen?",
         ),
     ),
-    toy("two-answers", {"steps": 600}, ("3141592", "86753", "902418")),
+    toy("two-answers", {"steps": 700}, ("3141592", "86753", "902418")),
     Task("speech", partial(load_digits, "en", "en"), SPEECH, ("en:314", "en:27182"), SPEECH_METRICS, listens=True),
     Task(
         "speech-translate",

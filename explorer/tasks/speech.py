@@ -61,7 +61,7 @@ class Digits(Dataset):
 
     @cached_property
     def collections(self) -> list[Voices]:
-        """Each is drawn from equally often, so a small set of many real voices counts as much as a large one."""
+        """The real ones are drawn from equally often: a small set of many voices counts as much as a large one."""
         return [
             by_voice([take for take in takes if not take.held_out]) for takes in (self.synthetic, *self.real.values())
         ]
@@ -71,13 +71,14 @@ class Digits(Dataset):
         return [self.utterance(rng) for _ in range(count)]
 
     def utterance(self, rng: np.random.Generator) -> Example:
-        voices = self.collections[rng.integers(len(self.collections))]
+        synthetic, *real = self.collections
+        voices = real[rng.integers(len(real))] if real and rng.random() < 0.75 else synthetic
         sizes = np.array([len(voice) for voice in voices])
         takes = pick_takes(voices[rng.choice(len(voices), p=sizes / sizes.sum())], rng)[
             : 1 if rng.random() < 0.2 else None
         ]
         longest_pause = rng.choice([0, 10, 30, 100], p=[0.3, 0.3, 0.35, 0.05])  # frames
-        lead, tail = rng.integers(rng.choice([1, 25, 150], size=2, p=[0.35, 0.6, 0.05]))
+        lead, tail = rng.integers(rng.choice([1, 25, 60, 150], size=2, p=[0.3, 0.45, 0.2, 0.05]))
         parts = [take.whole_spectrum if longest_pause and rng.random() < 0.5 else take.spectrum for take in takes]
         starts, end = list[int](), lead
         for part in parts:

@@ -13,10 +13,10 @@ from explorer.messages import ExplorerError
 from explorer.tasks.base import Dataset, Example, Request, fingerprint
 
 MONTHS = "January February March April May June July August September October November December".split()
-ANIMALS = "cat dog fox owl hen frog goat mouse".split()
-PLACES = "garden kitchen barn forest river school attic park".split()
+ANIMALS = "cat dog fox owl hen frog".split()
+PLACES = "garden kitchen barn river attic park".split()
 MOVES = "went ran walked".split()
-QA_WORDS = [*ANIMALS, *PLACES, *MOVES, *"the to in is where who . ?".split()]
+QA_WORDS = [*ANIMALS, *PLACES, *MOVES, *"the to in is where . ?".split()]
 
 
 @dataclass
@@ -93,13 +93,13 @@ def dates(rng: Random) -> Example:
 
 def qa(rng: Random) -> Example:
     """An animal may move twice, so the order of the sentences matters."""
-    cast = rng.sample(ANIMALS, 3)
-    moves = [(rng.choice(cast), place) for place in rng.sample(PLACES, rng.randint(1, 3))]
+    cast = rng.sample(ANIMALS, rng.randint(2, 3))
+    if rng.random() < 0.25:
+        cast[-1] = rng.choice(cast[:-1])
+    moves = list(zip(cast, rng.sample(PLACES, len(cast)), strict=True))
     story = " ".join(f"The {animal} {rng.choice(MOVES)} to the {place}." for animal, place in moves)
     animal, place = rng.choice(list(dict(moves).items()))
-    if rng.random() < 0.6:
-        return Example(f"{story} Where is the {animal}?", f"in the {place}")
-    return Example(f"{story} Who is in the {place}?", f"the {animal}")
+    return Example(f"{story} Where is the {animal}?", f"in the {place}")
 
 
 TOYS = {

@@ -31,6 +31,7 @@ class Optimizer:
     def __init__(self, network: Transformer, recipe: Recipe, dtype: torch.dtype) -> None:
         device = network.embedding.table.device
         self.rate, self.decay, self.dtype = torch.zeros((), device=device), recipe.weight_decay, dtype
+        self.capturable = device.type not in ("cpu", "mps")
         self.parameters: list[Tensor] = [weight for weight in network.parameters() if weight.requires_grad]
         stacks = nn.ModuleList(filter(None, [network.audio, network.encoder, network.decoder]))
         matrices = [weight for weight in stacks.parameters() if weight.ndim > 1 and recipe.optimizer == "muon"]
@@ -75,11 +76,11 @@ class Optimizer:
             [],
             list(self.steps.unbind()),
             fused=True,
-            capturable=self.rate.is_cuda,
+            capturable=self.capturable,
             amsgrad=False,
             beta1=0.9,
             beta2=0.98,
-            lr=self.rate if self.rate.is_cuda else float(self.rate),
+            lr=self.rate if self.capturable else float(self.rate),
             weight_decay=0.0,
             eps=1e-9,
             maximize=False,

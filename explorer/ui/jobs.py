@@ -6,6 +6,7 @@ import threading
 from dataclasses import dataclass, field
 from typing import Any
 
+from explorer.messages import ExplorerError
 from explorer.tasks import find_task
 from explorer.training.plan import Plan
 from explorer.ui.trainers import Trainer
@@ -13,6 +14,7 @@ from explorer.ui.visitors import Owned, Scratch
 from explorer.ui.worker import RESULT, Report
 
 log = logging.getLogger(__name__)
+MOST_WAITING = 200
 
 
 @dataclass(eq=False)
@@ -51,6 +53,8 @@ class Jobs:
             pending = [job for job in (self.current, *self.waiting) if job and not job.stopping]
             job = next((job for job in pending if job.plan == plan and not plan.data), None)
             if job is None:
+                if len(self.waiting) >= MOST_WAITING:
+                    raise ExplorerError("error.queue_full")
                 job = Job(plan, owner, sum(other.owner == owner for other in pending), data)
                 self.waiting = sorted([*self.waiting, job], key=lambda other: other.turn)
                 self.changed.notify()
@@ -97,7 +101,6 @@ class Jobs:
         order: dict[str, Any] = {
             "task": plan.task,
             "data": list(map(str, plan.data)),
-            "preset": "default",
             "settings": plan.settings,
         }
         order |= {"folder": str(job.scratch.path), "device": self.device, "seconds": self.seconds}

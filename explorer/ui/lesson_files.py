@@ -93,7 +93,7 @@ def read_lesson(path: Path) -> Lesson:
 
 
 class Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
-    """YAML would read `off:` and `no` as false, `007` as 7 and a date as a date. Here only plain numbers are not text."""
+    """YAML would read `off` and `no` as false, `007` as 7 and a date as a date. Here they all stay text."""
 
     yaml_implicit_resolvers: dict[str, Any] = {}  # noqa: RUF012 - PyYAML's own attribute
 

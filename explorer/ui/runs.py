@@ -136,13 +136,12 @@ def experiment_cards(visit: Visit, pair: list[tuple[Owned, Job]]) -> list[Node]:
     say, measured = visit.say, []
     for run, job in pair:
         if job.report.get("scores") and history_of(job).losses:
-            last = [point[1] for point in history_of(job).losses[-5:]]
             score = job.report["scores"][0]
             measured.append(
                 say(
                     "experiment.measured",
                     name=run.title,
-                    loss=sum(last) / len(last),
+                    loss=history_of(job).final_loss,
                     exact=score["metrics"]["exact"],
                     count=score["count"],
                 )

@@ -13,7 +13,10 @@ from explorer.ui.visit import Reply, Visit
 from explorer.views.nodes import Node, field, h, select
 
 GROUPS = {
-    "train.model": "encoder_layers decoder_layers width heads feed_forward dropout norm residuals positions scale_scores causal_mask max_length",
+    "train.model": (
+        "encoder_layers decoder_layers width heads feed_forward dropout "
+        "norm residuals positions scale_scores causal_mask max_length"
+    ),
     "train.recipe": "steps batch_size optimizer learning_rate warmup label_smoothing nat seed",
 }
 DATA_SETTINGS = ("tokenizer", "vocabulary", "real_voices", *settings_of(Layout))

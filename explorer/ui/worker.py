@@ -80,7 +80,7 @@ class Watcher:
 def train(order: dict[str, Any], tell: Any, pause_after: float = float("inf")) -> Iterator[Report]:
     """Ends with a report that has `status`. "running" means paused: the same order goes on from there."""
     folder, began = Path(order["folder"]), time.monotonic()
-    plan = make_plan(order["task"], order["data"], order["preset"], **order["settings"])
+    plan = make_plan(order["task"], order["data"], **order["settings"])
 
     def on_download(name: str, done: int, total: int) -> None:
         if (folder / "stop").exists():

@@ -29,8 +29,7 @@ class SourceAxis:
 
     @cached_property
     def real(self) -> int:
-        """Positions that hold the input; the rest, if any, is padding."""
-        return len(self.source.clip.edges) - 1 if self.source.clip else len(self.source)
+        return self.source.filled
 
     @property
     def group(self) -> int:

@@ -107,7 +107,8 @@ class Maps:
         """The top of the colour scale. Over sound, weight spreads over many positions, so the scale is stretched."""
         if not self.trace.source.clip or head.kind == "decoder":
             return 1.0
-        return max(math.ceil(100 * self.table(head)[:, : -1 if self.axis.padded else None].max() / FULL), 1) / 100
+        strongest = int(self.table(head)[:, : -1 if self.axis.padded else None].max())
+        return max(math.ceil(100 * strongest / FULL), 1) / 100
 
     def thumbnail(self, head: Head, step: int, hypothesis: int) -> dict[str, Any]:
         """Shrunk by taking maxima, so that a thin bright line survives."""

@@ -64,4 +64,7 @@ def standalone_page(traces: Sequence[Trace], language: str = "en") -> str:
 def notebook_cell(trace: Trace) -> str:
     """In a frame of its own, so that several traces and the notebook leave each other alone."""
     page = html.escape(standalone_page([trace]))
-    return f'<div><iframe title="Seq2Seq Explorer" srcdoc="{page}" style="width:100%;height:760px;border:0"></iframe></div>'
+    return (
+        f'<div><iframe title="Seq2Seq Explorer" srcdoc="{page}" '
+        'style="width:100%;height:760px;border:0"></iframe></div>'
+    )

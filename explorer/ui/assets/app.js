@@ -68,7 +68,7 @@ function followTrace(page) {
         player.show(reply.data);
       } else if (reply.error && good?.input === input()) {
         store.write(good.choices); // a refused option is undone, and the picture that is there stays true
-        task.key = keyNow();
+        [task.key, told] = [keyNow(), true];
       } else {
         [page.shown, told, good] = [null, true, null];
         player.show(null); // the old picture would not be of this input

@@ -28,9 +28,11 @@ function createPanels(page) {
     const task = (element.task ??= { retry: () => refresh(element) });
     const keyNow = () => keyOf(store.state, traced ? [...TRACED, ...needs] : needs);
     follow(task, keyNow, async (current) => {
+      element.setAttribute("aria-busy", true);
       const reply = await page.ask(name);
       // A slider's own panel is redrawn only with its latest position, or it would jump back under the hand.
       if (!current()) return void (task.key = null);
+      element.setAttribute("aria-busy", false);
       if (reply.nodes) patch(element, reply.nodes);
       if (reply.data?.ended !== task.ended) (task.ended = reply.data?.ended), page.changed();
       page.apply(reply);

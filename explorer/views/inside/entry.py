@@ -21,7 +21,7 @@ def tokens(walk: Walk) -> list[Any]:
     return [
         h("p", say("stop.tokens.source" if encoder else "stop.tokens.target", size=len(trace.tokenizer))),
         formula(f"{walk.labels[walk.column]} → {ids[walk.column]}"),
-        h("p.shape", f"{say('inside.tensor')} [{len(ids)} {say('axis.tokens')}]"),
+        shape(say, [len(ids)], "tokens"),
         h("div.card", table(rows, "table.numbers")),
         code(type(trace.tokenizer).split),
     ]
@@ -56,7 +56,7 @@ def sound(walk: Walk) -> list[Any]:
     return [
         h("p", say("stop.sound.text", rate=clip.config.rate, bands=clip.config.bands)),
         formula("x = log(mel · |FFT(25 ms)|²)"),
-        shape(say, source.values[None], "frames", "bands"),
+        shape(say, source.values.shape, "frames", "bands"),
         figure_card(say("inside.wave"), say, figure=wave, height=130),
         figure_card(say("inside.spectrogram"), say, heatmap=spectrum | {"data": pack(frames, "<f4")}, height=200),
         code(padded_log_mel) if clip.config.padded else code(power_spectrum, log_mel),
@@ -71,7 +71,7 @@ def convolutions(walk: Walk) -> list[Any]:
             walk.say("stop.convolutions.text", frames=len(source.values), positions=len(source), stride=source.stride),
         ),
         formula("x = GELU(conv₂(GELU(conv₁(frames))))"),
-        shape(walk.say, x, "positions", "width"),
+        shape(walk.say, x.shape, "positions", "width"),
         vectors(walk.say("inside.values"), {"x": walk.of_token(x)}, walk.say, first_numbers("x", walk.of_token(x))),
         code(AudioFrontEnd.forward),
     ]
@@ -88,7 +88,7 @@ def embedding(walk: Walk) -> list[Any]:
     return [
         h("p", walk.say("stop.embedding.text"), config.scale_embeddings and " " + walk.say("stop.embedding.scaled")),
         formula(scaled),
-        shape(walk.say, x, "tokens", "width"),
+        shape(walk.say, x.shape, "tokens", "width"),
         vectors(walk.say("inside.values"), shown, walk.say, *(first_numbers(*entry) for entry in shown.items())),
         code(Embedding.forward),
     ]
@@ -109,12 +109,15 @@ def positions(walk: Walk) -> list[Any]:
     spec = matrix(rows, [str(first + index) for index in range(len(rows))], [], focus=walk.position - first) | {
         "columns": numbered(config.width)
     }
-    waves = f"P[p, 2i] = sin(p / {config.position_base}^(2i/{config.width})),   P[p, 2i+1] = cos(p / {config.position_base}^(2i/{config.width}))"
+    waves = (
+        f"P[p, 2i] = sin(p / {config.position_base}^(2i/{config.width})),   "
+        f"P[p, 2i+1] = cos(p / {config.position_base}^(2i/{config.width}))"
+    )
     return [
         h("p", say(f"stop.positions.{kind}"), has_mode and " " + say("stop.positions.mode")),
         formula("x ← x + P[p]" + f" + {say('inside.mode')}" * has_mode),
         kind == "sinusoidal" and formula(waves),
-        shape(say, total, "positions", "width"),
+        shape(say, total.shape, "positions", "width"),
         vectors(say("inside.values"), shown, say, *(first_numbers(*entry) for entry in shown.items())),
         kind not in ("none", "relative") and figure_card(say("inside.position_table"), say, heatmap=spec, height=260),
         code(

@@ -36,7 +36,7 @@ def softmax(walk: Walk) -> list[Any]:
     return [
         h("p", say("stop.softmax.text", size=len(scores)), unused and " " + say("stop.softmax.unused")),
         formula(f"logits = x Eᵀ{f' / √{states.size(-1)}' * walk.network.config.scale_output},   p = softmax(logits)"),
-        shape(say, logits, "positions", "vocabulary"),
+        shape(say, logits.shape, "positions", "vocabulary"),
         vectors(say("inside.values"), {"x": walk.of_token(states)}, say),
         h("div.card", table([[say("inside.token"), "logit", "p"], *rows], "table.numbers")),
         code(Embedding.logits),
@@ -56,10 +56,7 @@ def lens(walk: Walk) -> list[Any]:
     return [
         h("p", say("stop.lens.text")),
         formula("pₗ = softmax(norm(xₗ) Eᵀ)"),
-        h(
-            "p.shape",
-            f"{say('inside.tensor')} [{count} {say('axis.layers')}, {len(walk.labels)} {say('axis.positions')}, {len(tokenizer)} {say('axis.vocabulary')}]",
-        ),
+        shape(say, (count, len(walk.labels), len(tokenizer)), "layers", "positions", "vocabulary"),
         h("div.card", table(rows, "table.lens")),
         code(Embedding.logits),
     ]
@@ -88,10 +85,7 @@ def masks(walk: Walk) -> list[Any]:
     return [
         h("p", say("stop.masks.text")),
         formula("score = −∞  ⇒  weight = exp(−∞) / Σ = 0"),
-        h(
-            "p.shape",
-            f"{say('inside.tensor')} [2 {say('axis.examples')}, {len(read)} {say('axis.positions')}, {len(read)} {say('axis.positions')}]",
-        ),
+        shape(say, visible.shape, "examples", "positions", "positions"),
         h("div.grid.two", cards),
         code(padding_mask, look_ahead_mask),
     ]

@@ -26,14 +26,12 @@ def attention(walk: Walk) -> list[Any]:
         rows[:, walk.column + 1 :] = np.nan
     weights = matrix(rows, names, walk.labels, max(map(maps.top, each)))
     weights |= {} if kind == "decoder" else {"columns": maps.axis.describe(say)}
-    size = config.width // config.heads
+    size, biased = config.width // config.heads, config.positions == "relative" and kind != "cross"
     return [
         h("p", say(f"stop.attention.{kind}"), " ", say("stop.attention.heads", heads=config.heads, size=size)),
-        formula(
-            f"headᵢ = softmax(qᵢ Kᵢᵀ{f' / √{size}' * config.scale_scores}{' + bias' * (config.positions == 'relative' and kind != 'cross')}) Vᵢ"
-        ),
+        formula(f"headᵢ = softmax(qᵢ Kᵢᵀ{f' / √{size}' * config.scale_scores}{' + bias' * biased}) Vᵢ"),
         formula("y = concat(head₁, …, headₕ) Wᴼ + b"),
-        shape(say, query, "heads", "positions", "numbers"),
+        shape(say, query.shape, "heads", "positions", "numbers"),
         vectors(say("inside.split"), dict(zip(names, query[0, :, walk.position], strict=True)), say),
         figure_card(say("inside.weights"), say, heatmap=weights, height=24 * config.heads + 70),
         vectors(say("inside.head_outputs"), dict(zip(names, heads[0, :, walk.position], strict=True)), say),
@@ -54,7 +52,7 @@ def feed_forward(walk: Walk) -> list[Any]:
     return [
         h("p", say("stop.feed_forward.text", width=config.width, size=config.feed_forward, active=active)),
         formula(f"h = {'ReLU' if config.activation == 'relu' else 'GELU'}(x W₁ + b₁),   y = h W₂ + b₂"),
-        shape(say, hidden, "positions", "numbers"),
+        shape(say, hidden.shape, "positions", "numbers"),
         vectors(say("inside.hidden"), {"h": walk.of_token(hidden)}, say),
         vectors(
             say("inside.values"),
@@ -72,7 +70,7 @@ def residual(walk: Walk) -> list[Any]:
     return [
         h("p", walk.say("stop.sum.text", kept=float(shown["x"].norm()), added=float(shown["y"].norm()))),
         formula("x ← x + y"),
-        shape(walk.say, total, "positions", "width"),
+        shape(walk.say, total.shape, "positions", "width"),
         vectors(walk.say("inside.values"), shown, walk.say, *(first_numbers(*entry) for entry in shown.items())),
         code(Sublayer.forward),
     ]
@@ -100,7 +98,7 @@ def norm(walk: Walk) -> list[Any]:
             say(f"stop.norm.{config.norm}" if walk.stop.sublayer else "stop.norm.last"),
         ),
         formula(rule),
-        shape(say, after, "positions", "width"),
+        shape(say, after.shape, "positions", "width"),
         vectors(say("inside.values"), {"x": x, "y": y}, say, first_numbers("x", x), first_numbers("y", y)),
         code(make_norm, *[Sublayer.forward] * bool(walk.stop.sublayer)),
     ]

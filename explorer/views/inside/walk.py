@@ -3,7 +3,7 @@
 import ast
 import inspect
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -73,9 +73,10 @@ def formula(text: str) -> Node:
     return h("p.formula", text)
 
 
-def shape(say: Voice, tensor: Tensor, *axes: str) -> Node:
-    sizes = ", ".join(f"{size} {say(f'axis.{axis}')}" for size, axis in zip(tensor.shape[1:], axes, strict=True))
-    return h("p.shape", f"{say('inside.tensor')} [{sizes}]")
+def shape(say: Voice, sizes: Sequence[int], *axes: str) -> Node:
+    """The batch, if `sizes` begin with one, is left out."""
+    named = (f"{size} {say(f'axis.{axis}')}" for size, axis in zip(sizes[-len(axes) :], axes, strict=True))
+    return h("p.shape", f"{say('inside.tensor')} [{', '.join(named)}]")
 
 
 def first_numbers(name: str, vector: Tensor) -> Node:

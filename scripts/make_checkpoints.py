@@ -1,0 +1,77 @@
+"""Remake bundled models: python -m scripts.make_checkpoints [NAME ...] [--data DIR]
+
+DIR holds `tatoeba`, `fsdd` and `speech-commands` (see docs/models.md); the toy tasks need none. Runs are kept in
+`runs/`, so one that was interrupted goes on, and one that has finished is only packed again.
+"""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import explorer
+from explorer.storage.checkpoint import Checkpoint
+from explorer.storage.folder import CONFIG, RESUME
+from explorer.storage.sources import BUNDLED
+from explorer.tasks import TASKS
+from explorer.tasks.base import Request
+from explorer.training.evaluation import comparable, evaluate, held_out_data
+from explorer.training.plan import Plan, make_plan
+
+VOICES = ["fsdd", "speech-commands"]
+RUNS: dict[str, tuple[list[str], dict[str, Any]]] = {
+    name: ([], {}) for name, task in TASKS.items() if task.generated
+} | {
+    "translate": (["tatoeba"], {"precision": "bf16"}),
+    "speech": (VOICES, {"steps": 8000, "encoder_layers": 3}),
+    "speech-translate": (VOICES, {"steps": 8000, "encoder_layers": 3}),
+    "speech-mandarin": ([], {"steps": 2500}),
+}
+VOICES_CREDIT = (
+    "`fsdd` is the Free Spoken Digit Dataset, by Jakobovski and contributors (CC BY-SA 4.0). `speech-commands` is a "
+    "small part of Speech Commands v0.02, by Pete Warden (CC BY 4.0): 393 clips of 135 speakers in `train`, and 86 "
+    "clips of 34 other speakers in `test`."
+)
+
+
+def trained(name: str, paths: list[Path], runs: Path) -> Checkpoint:
+    if name == "speech-translate":
+        return renamed(trained("speech", paths, runs), make_plan(name, paths, **RUNS[name][1]))
+    if (runs / name / RESUME).exists() or not (runs / name / CONFIG).exists():
+        explorer.train(name, paths, out=runs / name, **RUNS[name][1])
+    return explorer.load(runs / name, "cpu").checkpoint
+
+
+def renamed(speech: Checkpoint, plan: Plan) -> Checkpoint:
+    """`speech-translate` differs from `speech` only in what its ten tokens are called, so its own run would arrive
+    at the very same weights (a test checks that). They are reused instead of being trained twice."""
+    dataset = TASKS[plan.task].load(Request(plan.data))
+    engine = replace(speech.engine, codec=replace(speech.engine.codec, tokenizer=dataset.learn_tokenizer()))
+    training = replace(speech.training, command=plan.command, data=dataset.digest())
+    return replace(speech, task=plan.task, engine=engine, training=training)
+
+
+def make(name: str, data: Path, runs: Path) -> None:
+    folders = RUNS[name][0]
+    paths = [data / folder for folder in folders]
+    checkpoint = trained(name, paths, runs)
+    engine, task = checkpoint.engine, TASKS[name]
+    engine.network.half().float()  # the scores are those of the weights as stored
+    decoders = [engine.decoder(decoder) for decoder in comparable(engine)]
+    scores = evaluate(engine, held_out_data(checkpoint, paths).held_out(), decoders, task.metrics).scores
+    snapshots = checkpoint.snapshots if name == "reverse" else {}
+    packed = replace(checkpoint, scores=tuple(scores), snapshots=snapshots, examples=task.examples, card="")
+    explorer.Model(packed).save(BUNDLED / name, overwrite=True, half=True)
+    if folders == VOICES:
+        card = BUNDLED / name / "README.md"
+        card.write_text(card.read_text("utf-8").replace("## Training", f"{VOICES_CREDIT}\n\n## Training"), "utf-8")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=list(RUNS))
+    parser.add_argument("--data", type=Path, default=Path("data"))
+    parser.add_argument("--runs", type=Path, default=Path("runs"))
+    given = parser.parse_args()
+    for name in given.names:
+        make(name, given.data, given.runs)

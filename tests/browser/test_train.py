@@ -1,0 +1,95 @@
+import numpy as np
+from playwright.sync_api import expect
+
+from explorer.data.audio import read_audio
+from tests.browser.conftest import choose, drawn, lane, tab
+from tests.browser.test_decode import save
+from tests.helpers import WORDS, write_audio
+
+
+def test_train_stop_reload_download_and_load_again(visit, tmp_path):
+    page = visit()
+    tab(page, "Train")
+    page.get_by_text("Settings", exact=True).click()
+    page.get_by_label("steps", exact=True).fill("50000")
+    page.locator("#start").click()
+    expect(page.locator(".run")).to_contain_text("tokens per second")
+    expect(page.locator(".run")).to_contain_text("of 50,000; about")
+    expect(page.locator("#runs-panel .js-plotly-plot")).to_have_count(2)
+    expect(page.locator("#runs-panel .heatmap canvas").first).to_be_visible()
+    expect(page.locator("#samples tbody tr")).to_have_count(5)
+    assert "Reverse" not in visit().locator('#model optgroup[label="Yours"]').all_inner_texts()
+    page.reload()
+    page.get_by_role("button", name="Stop").click()
+    expect(page.locator("#model option:checked")).to_have_text("1. Reverse digits (steps=50000)")
+    curves = page.locator("#runs-panel figure").first
+    assert save(page, curves, "CSV").decode("utf-8-sig").startswith('"series"') and b"<svg" in save(page, curves, "SVG")
+    with page.expect_download() as download:
+        page.locator(".run").get_by_role("button", name="Download").click()
+    download.value.save_as(tmp_path / "mine.zip")
+    tab(page, "Decode")
+    output = lane(page, 0).locator(".output").inner_text()
+
+    other = visit()
+    tab(other, "Train")
+    other.set_input_files("#models-panel input[type=file]", tmp_path / "mine.zip")
+    expect(other.locator("#model option:checked")).to_have_text("1. mine.zip")
+    tab(other, "Decode")
+    expect(lane(other, 0).locator(".output")).to_have_text(output)
+
+
+def test_pasted_pairs_are_previewed_swapped_and_trained_on(visit):
+    page = visit()
+    tab(page, "Train")
+    page.get_by_label("Task").select_option("pairs")
+    page.locator(".paste textarea").fill("source;target\n" + "".join(f"{word};{word}s\n" for word in WORDS) + "alone\n")
+    page.get_by_role("button", name="Use pasted text").click()
+    expect(page.locator("#skipped")).to_contain_text("too few columns")
+    page.locator("#swap").click()
+    expect(page.locator("#data td").first).to_have_text("bans")
+    page.get_by_text("Settings", exact=True).click()
+    page.get_by_label("steps", exact=True).fill("10")
+    page.locator("#start").click()
+    expect(page.locator(".run")).to_contain_text("chrF")
+    assert page.locator("#samples td").first.inner_text() == page.locator("#samples td").nth(1).inner_text() + "s"
+
+
+def test_the_slider_replays_learning_from_random_weights(visit):
+    page = visit()
+    choose(page, "reverse", "8675309")
+    tab(page, "Train")
+    expect(page.locator(".moment-output").first).to_contain_text("9035768")
+    page.locator("#moment").fill("0")
+    expect(page.locator("#moment-panel")).to_contain_text("random weights")
+    expect(page.locator(".moment-output").first).not_to_contain_text("9035768")
+    page.get_by_role("button", name="Step through this moment").click()
+    expect(page.locator(".notes")).to_contain_text("training step 0")
+
+
+def test_an_experiment_trains_a_pair_and_says_what_it_measured(visit):
+    page = visit()
+    tab(page, "Train")
+    page.get_by_text("One-click experiments").click()
+    page.get_by_role("button", name="No positions").click()
+    expect(page.locator("#verdict b")).to_have_count(2, timeout=120_000)
+    expect(page.locator("#verdict")).to_contain_text("held-out examples right")
+    for box in page.get_by_label("overlay curves").all():
+        box.check()
+    expect(page.locator("#models-panel .legendtext")).to_have_text(["1. With positions", "2. No positions"] * 2)
+
+
+def test_cross_attention_moves_along_a_real_recording_in_both_lanes(visit, public_data, tmp_path):
+    takes = [read_audio(public_data / f"fsdd/recordings/{digit}_jackson_0.wav", "", 8000, 30) for digit in "4071"]
+    page = visit()
+    choose(page, "speech")
+    page.set_input_files("#sound input", write_audio(tmp_path / "real.wav", np.concatenate(takes), 8000))
+    for index in (0, 1):
+        expect(lane(page, index).locator(".output")).to_have_text("four zero seven one")
+        page.locator(".attention-bar select").select_option(str(index))
+        page.keyboard.press("Home")
+        peaks = []
+        for _ in takes:
+            cross = drawn(page, "cross")
+            peaks.append(np.reshape(cross["values"], (len(cross["rows"]), -1))[cross["focus"]].argmax())
+            page.keyboard.press("ArrowRight")
+        assert peaks == sorted(set(peaks))

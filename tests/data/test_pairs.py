@@ -1,0 +1,119 @@
+import csv
+import io
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from explorer.data import tables
+from explorer.data.codec import tidy
+from explorer.data.pairs import read_pairs
+from explorer.options import Layout
+from tests.helpers import write_xlsx, zipped
+
+PAIRS = [
+    ("007", "NA"),
+    ("1.0", "null"),
+    ("El niño está aquí.", "Well, the boy is here."),
+    ("¿Qué día es?", 'He said "no"; twice.'),
+    ("café", "coffee"),
+]
+HEADER = ("Source", "Target")
+
+
+def saved(rows, separator=",", end="\r\n", **options):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, lineterminator=end, **options).writerows(rows)
+    return text.getvalue()
+
+
+@pytest.fixture
+def read(tmp_path):
+    def pairs_of(content, name="pairs.csv", **layout):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_pairs(tmp_path / name, Layout(**layout))
+
+    return pairs_of
+
+
+def texts(found):
+    return [pair[:2] for pair in found.pairs]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("separator", [",", ";", "\t", "|"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_however_a_spreadsheet_saves_it_the_pairs_are_the_same(read, encoding, separator, end):
+    for above in ([], [HEADER], [("My words", ""), ("", ""), HEADER]):
+        assert texts(read(saved([*above, *PAIRS, ("", "")], separator, end).encode(encoding))) == PAIRS
+
+
+@pytest.mark.parametrize("encoding", ["gb18030", "utf-8", "utf-16"])
+def test_chinese_files(read, encoding):
+    pairs = [("我喜欢学习。", "I like to study."), ("今天的天气很冷。", "It is cold today."), ("你好", "Hello")]
+    assert texts(read(saved(pairs).encode(encoding))) == pairs
+
+
+cells = st.text("ab ,;\"|'é", min_size=1, max_size=8).map(tidy).filter(bool)
+
+
+@given(st.lists(st.tuples(cells, cells), min_size=1, max_size=6), st.sampled_from(",;"))
+def test_any_quoted_csv_with_a_header_comes_back(tmp_path_factory, pairs, separator):
+    path = tmp_path_factory.mktemp("pairs") / "any.csv"
+    path.write_text(saved([HEADER, *pairs], separator), "utf-8-sig")
+    assert texts(read_pairs(path)) == pairs
+
+
+def test_a_quotation_mark_in_a_tsv_is_just_a_character(read):
+    pairs = [('"Hi', "Hola"), ('"Yes"', '"Sí"'), ('5" nails', 'clavos"')]
+    assert texts(read("".join(f"{a}\t{b}\n" for a, b in pairs), "pairs.tsv")) == pairs
+    assert texts(read('"Yes"\t"Sí"\nno\tno\n', "pairs.tsv"))[0] == ('"Yes"', '"Sí"')
+
+
+def test_json_lines_keep_numbers_as_typed_and_know_the_hubs_layout(read):
+    assert texts(read('{"id": 1, "target": 1.50, "source": "007"}\n\n', "a.jsonl")) == [("007", "1.50")]
+    assert texts(read(json.dumps({"translation": {"es": "sí", "en": "yes"}}), "b.jsonl")) == [("sí", "yes")]
+    assert texts(read(json.dumps([{"a": "x", "b": "y"}], indent=2), "c.json")) == [("x", "y")]
+
+
+def test_xlsx(tmp_path, refused):
+    assert texts(read_pairs(write_xlsx(tmp_path / "a.xlsx", [("Title",), (), HEADER, *PAIRS, (7, 1.5)]))) == [
+        *PAIRS,
+        ("7", "1.5"),
+    ]
+    refused("table_sheets", read_pairs, write_xlsx(tmp_path / "b.xlsx", PAIRS, PAIRS))
+
+
+def test_columns_by_name_by_number_and_swapped(read):
+    table = "id,answer,note,question\n5,b,x,a\n9,d,y,c\n"
+    assert texts(read(table)) == [("a", "b"), ("c", "d")]
+    assert texts(read(table, swap=True))[0] == ("b", "a")
+    assert texts(read(table, source_column="Note", target_column="1"))[0] == ("x", "5")
+    assert texts(read("1,a,b\n2,c,d\n")) == [("a", "b"), ("c", "d")]
+
+
+def test_every_skipped_row_has_its_line_and_reason(read):
+    found = read("Words\nsource,target\na,b\nc\nd,\ne,f,g\nsource,target\nh,i\nj,k\n")
+    assert texts(found) == [("a", "b"), ("h", "i"), ("j", "k")]
+    assert [(row.line, row.reason.key[5:]) for row in found.skipped] == [
+        (1, "title"),
+        (4, "few_cells"),
+        (5, "empty_cell"),
+        (6, "many_cells"),
+        (7, "header_again"),
+    ]
+
+
+def test_what_cannot_be_read_for_sure_gets_a_message(read, refused, monkeypatch):
+    refused("table_separator", read, "a,b;c\nd,e;f\n")
+    assert texts(read("a,b;c\nd,e;f\n", separator="semicolon"))[0] == ("a,b", "c")
+    assert "line 2" in refused("table_quotes", read, 'a,b\n"c,d\ne,f\n')
+    refused("table_one_column", read, "just\nwords\n")
+    refused("table_no_pairs", read, "")
+    refused("table_column", read, "a,b\n", source_column="9")
+    refused("table_workbook", read, zipped({"a": "b"}), "a.xlsx")
+    monkeypatch.setattr(tables, "MAX_ROWS", 3)
+    refused("table_rows", read, "a,b\n" * 9)
+    monkeypatch.setattr(tables, "MAX_BYTES", 3)
+    refused("file_large", read, "a,b\n")

@@ -1,0 +1,240 @@
+import copy
+import json
+import warnings
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from torch.nn.functional import cross_entropy
+
+import explorer
+from explorer.data.codec import Source
+from explorer.data.tokenizers import BEGIN, BLANK, END, PAD
+from explorer.decoding.engine import Experience
+from explorer.model.transformer import Mode
+from explorer.options import Recipe
+from explorer.tasks.base import Example
+from explorer.training import cross_entropy as chunked
+from explorer.training import driver
+from explorer.training.devices import choose_device
+from explorer.training.metrics import METRICS
+from explorer.training.objectives import counts, make_batch
+from explorer.training.optimizer import Optimizer
+from explorer.training.plan import make_plan
+from explorer.training.step import EagerStep, GraphedStep
+from tests.helpers import network
+
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+
+
+def weights(model):
+    return model.checkpoint.engine.network.state_dict()
+
+
+def train(task="reverse", **settings):
+    return explorer.train(task, **{"device": "cpu", "preset": "tiny", "steps": 12} | settings)
+
+
+def batch_of(targets, mode, seed=0, multiple=1):
+    pairs = [(Source(torch.tensor([*target, END])), target) for target in targets]
+    return make_batch(pairs, mode, Experience(1, 0), 32, np.random.default_rng(seed), multiple)
+
+
+def test_the_default_run_learns_to_reverse():
+    greedy, nat = explorer.train("reverse", device="cpu", seed=0).scores
+    assert greedy.metrics["exact"] >= 99 and nat.metrics["exact"] >= 98
+
+
+def test_a_seed_makes_a_run_repeatable_and_leaves_the_callers_randomness_alone():
+    state = torch.get_rng_state()
+    first, again, other = (weights(train(seed=seed, dropout=0.2)) for seed in (3, 3, 4))
+    torch.testing.assert_close(first, again, rtol=0, atol=0)
+    assert not first["embedding.table"].equal(other["embedding.table"]) and torch.get_rng_state().equal(state)
+
+
+@pytest.mark.parametrize("task", ["reverse", "speech"])
+def test_a_killed_run_resumes_to_exactly_the_same_model(task, tmp_path, monkeypatch, refused):
+    monkeypatch.setattr(driver, "SAVE_SECONDS", 0)
+    monkeypatch.setattr("explorer.training.trainer.REPORT_SECONDS", 0)
+    settings = {"dropout": 0.1, "batch_size": 4, "steps": 8}
+
+    def kill(progress):
+        if progress.step == 6:
+            raise SystemExit
+
+    with pytest.raises(SystemExit):
+        train(task, out=tmp_path / "run", on_progress=kill, **settings)
+    assert explorer.load(tmp_path / "run").checkpoint.training.step == 5
+    assert "seed" in refused("resume_differs", train, task, out=tmp_path / "run", seed=1, **settings)
+    resumed, straight = train(task, out=tmp_path / "run", **settings), train(task, **settings)
+    torch.testing.assert_close(weights(resumed), weights(straight), rtol=0, atol=0)
+    assert resumed.checkpoint.history == straight.checkpoint.history and resumed.snapshots == straight.snapshots
+    refused("out_has_model", train, task, out=tmp_path / "run", **settings)
+
+
+@pytest.mark.parametrize("settings", [{}, {"optimizer": "adam"}, {"norm": "after"}, {"warmup": 0}])
+def test_learning_rate_10_stops_and_keeps_the_last_good_weights(settings):
+    with pytest.warns(UserWarning, match="diverged"):
+        model = explorer.train("reverse", learning_rate=10, device="cpu", **settings)
+    assert model.checkpoint.training.status == "diverged"
+    assert max(slot.loss for slot in model.decode("1234", "teacher-forced", reference="4321").pick()[1]) < 40
+
+
+@given(
+    st.lists(st.lists(st.integers(5, 9), min_size=1, max_size=9), min_size=1, max_size=5),
+    st.sampled_from([Mode.EXACT, Mode.CANVAS]),
+    st.sampled_from([1, 8]),
+)
+def test_a_batch_shifts_the_target_and_blanks_no_padding(targets, mode, multiple):
+    batch = batch_of(targets, mode, multiple=multiple)
+    for row, target in enumerate(targets):
+        read, answers, slots, hidden = (x[row].tolist() for x in batch[2:6])
+        assert [t for t in read if t != PAD] == [BEGIN, *target] and [t for t in answers if t != PAD] == [*target, END]
+        assert [slot == BLANK for slot in slots] == [answer != PAD for answer in hidden] and BLANK in slots
+        restored = [
+            answer if slot == BLANK else slot for slot, answer in zip(slots, hidden, strict=True) if slot != PAD
+        ]
+        assert restored == target + [END] * (len(restored) - len(target)) and (END in restored) == (mode is Mode.CANVAS)
+
+
+def test_blank_filling_trains_on_fully_blank_inputs_and_on_every_other_count():
+    blanks = (batch_of([[5] * 6] * 400, Mode.EXACT).nat_read == BLANK).sum(dim=1)
+    assert set(blanks.tolist()) == {1, 2, 3, 4, 5, 6} and (blanks == 6).float().mean() > 0.3
+
+
+@pytest.mark.parametrize("smoothing", [0, 0.1])
+def test_the_chunked_loss_and_its_gradients_are_cross_entropys(smoothing, monkeypatch):
+    monkeypatch.setattr(chunked, "CELLS", 200)
+    states, table, answers = (
+        torch.randn(23, 8, requires_grad=True),
+        torch.randn(50, 8, requires_grad=True),
+        torch.randint(50, (23,)),
+    )
+    losses = (
+        chunked.ProjectedCrossEntropy.apply(states, table, answers, smoothing),
+        cross_entropy(states @ table.T, answers, label_smoothing=smoothing, reduction="sum"),
+    )
+    torch.testing.assert_close(
+        *[(loss, *torch.autograd.grad(3 * loss, [states, table])) for loss in losses], atol=1e-4, rtol=1e-4
+    )
+
+
+def test_the_optimizer_equals_torchs_muon_and_adam():
+    ours = network().requires_grad_()
+    theirs, start = copy.deepcopy(ours), copy.deepcopy(ours)
+    matrices = [w for name, w in theirs.named_parameters() if name.startswith(("encoder.", "decoder.")) and w.ndim == 2]
+    references = [
+        torch.optim.Muon(matrices, 0.01, weight_decay=0.1, momentum=0.9, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.Adam([w for w in theirs.parameters() if w not in set(matrices)], 0.01, (0.9, 0.98), 1e-9),
+    ]
+    optimizer = Optimizer(ours, Recipe(weight_decay=0.1), torch.float32)
+    optimizer.rate.fill_(0.01)
+    for _ in range(3):
+        for our, their in zip(ours.parameters(), theirs.parameters(), strict=True):
+            our.grad = torch.randn_like(our)
+            their.grad = our.grad.clone()
+        for each in (optimizer, *references):
+            each.step()
+    for our, their, before in zip(ours.parameters(), theirs.parameters(), start.parameters(), strict=True):
+        assert (our - their).norm() < 0.05 * (their - before).norm()  # torch's Muon works in bf16
+
+
+def test_the_paper_preset_is_the_base_model_with_its_schedule():
+    plan = make_plan("translate", preset="paper")
+    assert plan.model.size(37_000) == pytest.approx(63e6, rel=0.02)
+    for step in (1, 4000, 50_000):
+        assert plan.recipe.rate(step) == pytest.approx(512**-0.5 * min(step**-0.5, step * 4000**-1.5))
+
+
+@pytest.mark.parametrize("mode", [Mode.EXACT, Mode.CANVAS, None])
+def test_a_step_reads_no_value_back_so_a_cuda_graph_can_hold_it(mode, monkeypatch):
+    """Tensors on the meta device have shapes but no values: reading one, or a shape that depends on one, fails."""
+    updated = []
+    monkeypatch.setattr(
+        "explorer.training.optimizer.adam", lambda weights, *_, **__: updated.extend(weights)
+    )  # no meta kernel
+    step = EagerStep(network(vocabulary=600).requires_grad_().train().to("meta"), Recipe(nat=mode is not None))
+    batch = batch_of([[5, 6], [7, 8, 9]], mode or Mode.EXACT, multiple=8)
+    assert step(batch, counts(batch), mode).shape == (3,) and updated
+
+
+@needs_cuda
+def test_graphed_steps_equal_eager_steps():
+    steps = [EagerStep(network().requires_grad_().train().cuda(), Recipe(precision="fp32")) for _ in range(2)]
+    graphed = GraphedStep(steps[1])
+    for index in range(9):
+        mode = [Mode.EXACT, Mode.CANVAS][index % 2]
+        batch = batch_of([[5, 6, 5 + index], [7, 8, 9]], mode, index, multiple=16)
+        for step in steps:
+            step.optimizer.rate.fill_(0.001 * index)
+        torch.testing.assert_close(
+            steps[0](batch, counts(batch), mode), graphed(batch, counts(batch), mode), atol=1e-3, rtol=1e-3
+        )
+    assert len(graphed.graphs) == 2
+
+
+@needs_cuda
+def test_the_default_run_learns_on_cuda_and_decodes_there():
+    model = explorer.train("reverse", device="cuda")
+    assert model.scores[0].metrics["exact"] >= 98 and model.decode("3141592", "beam").attention("cross").shape == (
+        2,
+        4,
+        8,
+        8,
+    )
+
+
+def test_bf16_trains_like_fp32():
+    losses = [train(precision=precision).checkpoint.history.losses[-1] for precision in ("bf16", "fp32")]
+    assert losses[0] == pytest.approx(losses[1], rel=0.05) and losses[0] != losses[1]
+
+
+def test_the_best_device_is_chosen_and_a_missing_one_refused(monkeypatch, refused):
+    for cuda, mps, expected in [(True, True, "cuda"), (False, True, "mps"), (False, False, "cpu")]:
+        monkeypatch.setattr(torch.cuda, "is_available", lambda there=cuda: there)
+        monkeypatch.setattr(torch.backends.mps, "is_available", lambda there=mps: there)
+        assert (choose_device().type, choose_device("cpu").type) == (expected, "cpu")
+    refused("device", choose_device, "cuda")
+
+
+def test_two_processes_match_one_with_the_same_total_batch(python, tmp_path):
+    arguments = "train reverse --preset tiny --steps 12 --batch-size 15 --device cpu --out two --json".split()
+    launcher = (
+        "-m torch.distributed.run --nproc-per-node 2 "
+        "--rdzv-backend c10d --rdzv-endpoint 127.0.0.1:0 --local-addr 127.0.0.1"
+    )
+    done = python(*launcher.split(), "-m", "explorer", *arguments)
+    assert json.loads(done.stdout)["steps"] == 12, done.stderr  # printed once
+    one, two = train(batch_size=15), explorer.load(tmp_path / "two", "cpu")
+    np.testing.assert_allclose(two.checkpoint.history.losses, one.checkpoint.history.losses, rtol=2e-3)
+    # A key's bias has no true gradient, so Adam follows rounding noise there.
+    compared = [
+        {name: x for name, x in weights(model).items() if not name.endswith("key.bias")} for model in (one, two)
+    ]
+    torch.testing.assert_close(*compared, atol=2e-3, rtol=0)
+
+
+def test_snapshots_start_from_random_weights_and_are_bounded():
+    model = train(steps=40)
+    assert model.snapshots[0] == 0 and len(model.snapshots) <= 9
+    with warnings.catch_warnings(action="ignore"):
+        untrained = train(steps=1, learning_rate=0)
+    torch.testing.assert_close(weights(model.at(0)), weights(untrained), atol=2e-3, rtol=0)
+
+
+def test_metrics_on_known_cases():
+    examples = [Example("", "one two three four"), Example("", "三一四", also=("四一三",))]
+    assert METRICS["exact"](["one", "四一三"], examples) == 50
+    assert METRICS["wer"](["One, two four.", "三二四"], examples) == pytest.approx(100 * 2 / 7)
+    assert METRICS["bleu"](
+        ["one two three four"], [replace(examples[0], target="one two three four five")]
+    ) == pytest.approx(100 * np.exp(-0.25))
+
+
+def test_speech_translate_arrives_at_the_weights_of_speech():
+    """The script that makes the bundled models relies on this."""
+    english, chinese = (weights(train(task, steps=3, batch_size=4)) for task in ("speech", "speech-translate"))
+    torch.testing.assert_close(english, chinese, rtol=0, atol=0)

@@ -1,0 +1,61 @@
+import json
+import time
+from dataclasses import replace
+
+import pytest
+
+from explorer.ui.handlers import answer
+from explorer.ui.limits import SHARED
+from explorer.ui.scene import Scene
+from explorer.ui.site import Site
+
+
+class Page:
+    """A visitor without a browser: holds a scene and sends requests, as the page does."""
+
+    def __init__(self, site, secret, **scene):
+        self.site, self.secret, self.scene = site, secret * 16, Scene().model_dump(mode="json") | scene
+
+    def set(self, changes):
+        for path, value in json.loads(json.dumps(changes)).items():
+            *owners, last = (int(name) if name.isdigit() else name for name in path.split("."))
+            owner = self.scene
+            for name in owners:
+                owner = owner[name] if isinstance(owner, list) else owner.setdefault(name, {})
+            owner[last] = value
+
+    def ask(self, name, args=None):
+        reply = answer(self.site, {"name": name, "visitor": self.secret, "scene": self.scene, "args": args})
+        json.dumps(vars(reply), allow_nan=False)
+        self.set(reply.set)
+        return reply
+
+    def until(self, name, done=lambda reply: not reply.again):
+        for _ in range(4000):
+            if done(reply := self.ask(name)):
+                return reply
+            time.sleep(0.03)
+        raise AssertionError(f"{name} never got there")
+
+    def upload(self, action, name, content):
+        path = self.site.outgoing(name)
+        path.write_bytes(content)
+        return self.ask(action, str(path))
+
+    def train(self, **settings):
+        self.set({"train.settings": settings})
+        assert not (error := self.ask("start_run").error), error
+        return self.scene["train"]["watch"][0]
+
+
+@pytest.fixture(scope="session")
+def shared_site():
+    site = Site(replace(SHARED, models=40), "cpu")
+    yield site
+    site.jobs.trainer.close()
+
+
+@pytest.fixture
+def visitor(shared_site):
+    shared_site.visitors.known.clear()
+    return lambda secret="a", **scene: Page(shared_site, secret, **scene)

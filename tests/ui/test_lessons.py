@@ -1,0 +1,119 @@
+"""Goes through every lesson as a student would, and holds each claim against the models."""
+
+import numpy as np
+import pytest
+
+import explorer
+from explorer.training.experiments import EXPERIMENTS
+from explorer.ui.lesson_files import FOLDER, read_lessons
+from explorer.ui.scene import Scene
+from explorer.ui.visit import Visit
+from explorer.views.heads import describe_head
+from tests.helpers import text_of, walk
+
+LESSONS = read_lessons()
+
+
+def check_experiment(claim):
+    plans = EXPERIMENTS[claim.pop("experiment")].plans()
+    first, second = (explorer.train(plan.task, device="cpu", **plan.settings).checkpoint for plan in plans)
+    assert first.scores[0].metrics["exact"] > claim.pop("first_above")
+    assert second.scores[0].metrics["exact"] < claim.pop("second_below")
+    assert (second.history.final_loss < first.history.final_loss) == bool(claim.pop("second_loss_lower", False))
+
+
+def check(claim, visit):
+    if "experiment" in claim:
+        check_experiment(claim)
+    maps = visit.lane(claim.pop("lane", 0)).maps
+    trace, slots = maps.trace, maps.trace.pick()[1]
+
+    def pattern(head):
+        return describe_head(maps.sheet(head), head.kind, "" if trace.source.clip else "end").key.removeprefix("head.")
+
+    def same_vector(name, first, second):
+        vectors = trace.replay.encoder(name)[name][0]
+        return vectors[first].equal(vectors[second])
+
+    def looks(written, key):
+        return (
+            trace.source.tokens.labels[maps.sheet(maps.most_telling("cross"))[trace.tokens.index(written)].argmax()]
+            == key
+        )
+
+    holds = {
+        "output": lambda text: trace.text == str(text),
+        "output_at": lambda given: trace.tokens[given[0]] == str(given[1]),
+        "among": lambda texts: trace.text in map(str, texts),
+        "not_among": lambda texts: trace.text not in map(str, texts),
+        "passes": lambda count: trace.passes == count,
+        "tokens": lambda count: len(trace.tokens) == count,
+        "bands": lambda count: trace.source.values.size(1) == count,
+        "masked": lambda masked: np.triu(trace.attention("decoder"), 1).any() == (masked == "false"),
+        "config": lambda wanted: wanted.items() <= vars(maps.config).items(),
+        "loss_below": lambda limit: sum(slot.loss for slot in slots) < float(limit),
+        "worst_slot": lambda place: np.argmax([slot.loss for slot in slots]) == place,
+        "unsure_slot": lambda place: slots[place].probability < 0.7,
+        "same_vector": lambda given: same_vector(*given),
+        "other_vector": lambda given: not same_vector(*given),
+        "looks": lambda given: looks(*given),
+        "shown_head": lambda given: pattern(maps.most_telling(given[0])) == given[1],
+        "has_head": lambda given: given[1] in map(pattern, maps.heads((given[0],), means=False)),
+        "patterns_at_least": lambda given: len(set(map(pattern, maps.heads((given[0],), means=False)))) >= given[1],
+    }
+    for name, value in claim.items():
+        assert holds[name](value), (name, value, trace.text)
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_every_step_runs_and_every_claim_holds(visitor, name):
+    page, lesson = visitor(drawer="lessons"), LESSONS[name]
+    assert {"predict", "try", "check"} <= {step.kind for step in lesson.steps}
+    page.set(
+        next(node[1]["set"] for node in walk(page.ask("drawer").nodes) if node[1].get("set", {}).get("lesson") == name)
+    )
+    for index, step in enumerate(lesson.steps):
+        assert page.scene["lesson_step"] == index and (step.claims or step.kind != "check")
+        assert all(text.keys() == {"en", "zh"} for text in (lesson.title, step.text, *step.choices))
+        assert not page.ask("trace").error
+        if page.scene["tab"] == "inside":
+            pressed = [
+                node[1]["set"] for node in walk(page.ask("inside").nodes) if node[1].get("aria-pressed") == "true"
+            ]
+            assert {"inside.stop": page.scene["inside"]["stop"]} in pressed
+        for claim in step.claims:
+            check(dict(claim), Visit(page.site, page.secret, Scene(**page.scene)))
+        page.set({"answer": step.answer} if step.answer else {})
+        nodes = page.ask("drawer").nodes
+        assert ("You predicted it" in text_of(nodes)) == (step.kind == "check")
+        page.set(list(walk(nodes))[-1][1]["set"])
+    assert page.scene["lesson"] is None
+
+
+def test_a_teachers_folder_adds_and_replaces_lessons(tmp_path):
+    (tmp_path / "06-cross-attention.yaml").write_text(
+        (FOLDER / "06-cross-attention.yaml").read_text("utf-8").replace("en: Cross-attention\n", "en: Mine\n"), "utf-16"
+    )
+    steps = (
+        "steps:\r\n- kind: predict\r\n  text: Bond?\r\n  choices: [yes, no]\r\n  answer: 2\r\n"
+        "  show: {source: 007, off: [[cross, 0, 1]]}\r\n"
+    )
+    (tmp_path / "99-own.YML").write_text(f"title: 2027\r\n{steps}", "utf-8-sig")
+    lessons = read_lessons(tmp_path)
+    step = lessons["99-own"].steps[0]
+    assert len(lessons) == len(LESSONS) + 1 and lessons["06-cross-attention"].title["en"] == "Mine"
+    assert (step.choices, step.show.source, step.show.off) == (["yes", "no"], "007", [("cross", 0, 1)])
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("title: [", "line 1"),
+        ("title: A\nsteps: [{kind: read, txt: B}]", "steps > 1"),
+        ("title: A\nsteps: [{kind: predict, text: B}]", "answer"),
+    ],
+)
+def test_a_mistake_in_a_lesson_is_named(tmp_path, refused, content, cause):
+    (tmp_path / "mine.yaml").write_text(content)
+    message = refused("lesson", read_lessons, tmp_path)
+    assert "mine.yaml" in message and cause in message

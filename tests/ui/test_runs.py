@@ -1,0 +1,117 @@
+import shutil
+from pathlib import Path
+
+import psutil
+import pytest
+
+import explorer
+from explorer.ui import trainers, worker
+from explorer.ui.visitors import Scratch
+from tests.helpers import text_of
+
+QUICK = {"steps": 6, "width": 16, "heads": 2}
+ENDLESS = {"steps": 20_000, "width": 16, "heads": 2}
+
+
+def shown(page, words):
+    return text_of(page.until("runs", lambda reply: words in text_of(reply.nodes)).nodes)
+
+
+def test_a_run_becomes_the_current_model_and_can_be_downloaded_and_loaded_again(visitor, tmp_path):
+    page = visitor()
+    run = page.train(**QUICK)
+    assert "Finished: 6 steps" in text_of(page.until("runs").nodes) and page.scene["model"] == run
+    before, path = page.ask("trace").data["lanes"], shutil.copy(page.ask("download_model", run).download, tmp_path)
+    assert explorer.load(path).checkpoint.training.step == 6
+    other = visitor("b")
+    other.upload("add_model", "again.zip", Path(path).read_bytes())
+    assert other.ask("trace").data["lanes"] == before and "Step 6 of 6" in text_of(other.ask("moment").nodes)
+
+
+def test_the_same_request_shares_a_run_and_one_stop_does_not_end_it(visitor):
+    first, second, third = (visitor(secret) for secret in "abc")
+    runs = [page.train(**ENDLESS) for page in (first, second)]
+    assert "so you share it" in shown(second, "Step ")
+    third.train(**QUICK)
+    assert "Runs ahead of yours: 1; about" in text_of(third.ask("runs").nodes)
+    first.ask("stop_run", runs[0])
+    assert (
+        "Stopped at step" in text_of(first.until("runs").nodes)
+        and first.scene["model"] == runs[0]
+        and first.ask("trace").data
+    )
+    assert second.ask("runs").again
+
+    reloaded = visitor("b")
+    reloaded.ask("start", {})
+    assert reloaded.scene["train"]["watch"] == [runs[1]]
+    reloaded.ask("stop_run", runs[1])
+    assert "Stopped" in text_of(reloaded.until("runs").nodes) and "Finished" in text_of(third.until("runs").nodes)
+
+
+def test_a_second_run_waits_for_everyones_first(visitor):
+    greedy, others = visitor("a"), [visitor(secret) for secret in "bc"]
+    started = [(greedy, greedy.train(**ENDLESS, seed=1))]
+    shown(greedy, "Step ")
+    started += [(page, page.train(**ENDLESS, seed=seed)) for seed, page in enumerate([greedy, *others], start=2)]
+    assert [text_of(page.ask("runs").nodes).split("yours: ")[1][0] for page in (*others, greedy)] == ["1", "2", "3"]
+    assert "at a time" in greedy.ask("start_run").error
+    for page, run in reversed(started):
+        page.ask("stop_run", run)
+    greedy.set({"train.watch": [started[0][1]]})
+    assert "Stopped" in text_of(greedy.until("runs").nodes) and "Press Train" in text_of(others[0].ask("runs").nodes)
+
+
+def test_a_killed_worker_gives_a_message_and_the_app_goes_on(visitor):
+    page = visitor()
+    page.train(**ENDLESS, seed=9)
+    shown(page, "Step ")
+    page.site.jobs.trainer.process.kill()
+    assert "ended unexpectedly" in text_of(page.until("runs").nodes)
+    page.train(**QUICK)
+    assert "Finished" in text_of(page.until("runs").nodes)
+
+
+def test_a_run_that_diverges_or_runs_out_of_time_keeps_a_model(visitor, monkeypatch):
+    page = visitor()
+    page.train(learning_rate=10)
+    assert "diverged" in text_of(page.until("runs").nodes) and page.ask("trace").data
+    monkeypatch.setattr(page.site.jobs, "seconds", 0)
+    run = page.train(**ENDLESS)
+    assert "Stopped at step" in text_of(page.until("runs").nodes) and page.scene["model"] == run
+
+
+def test_running_out_of_memory_is_reported():
+    import torch
+
+    def reports():
+        yield {"size": len(torch.empty(2**60, dtype=torch.uint8))}
+
+    assert next(worker.guarded(reports()))["error"][0] == "error.out_of_memory"
+
+
+def test_the_worker_ends_when_the_app_is_killed(python):
+    script = (
+        "import os; from explorer.ui.trainers import WorkerProcess as W; "
+        "print(W().warm_up().pid, flush=True); os.kill(os.getpid(), 9)"
+    )
+    pid = int(python("-c", script).stdout)  # returns only when the worker, too, has closed its standard error
+    assert (
+        not psutil.pid_exists(pid)
+        or not psutil.wait_procs([psutil.Process(pid)], timeout=10)[1]
+        or psutil.Process(pid).status() == "zombie"
+    )
+
+
+def test_zero_gpu_slices_add_up_to_the_same_run(monkeypatch):
+    """With the real `spaces` package, whose decorator does nothing outside a Space."""
+    pytest.importorskip("spaces")
+    monkeypatch.setattr(trainers, "SLICE_SECONDS", 0)
+    monkeypatch.setattr("explorer.training.trainer.REPORT_SECONDS", 0)
+    scratch = Scratch()
+    order = {"task": "copy", "data": [], "settings": QUICK, "folder": str(scratch.path), "device": "cpu", "seconds": 99}
+    reports = list(trainers.ZeroGpu().run(order))
+    assert [report["status"] for report in reports if "status" in report] == ["finished"]
+    assert sum("device" in report for report in reports) == 6  # a slice for each step
+    sliced, straight = explorer.load(scratch.path / worker.RESULT, "cpu"), explorer.train("copy", device="cpu", **QUICK)
+    assert sliced.checkpoint.engine.network.embedding.table.equal(straight.checkpoint.engine.network.embedding.table)

@@ -1,0 +1,175 @@
+import gc
+import json
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import quote
+
+import pytest
+
+from explorer.decoding import DECODERS
+from explorer.messages import say
+from explorer.storage.folder import serialise
+from explorer.storage.sources import bundled_names
+from explorer.ui import visitors
+from explorer.ui.server import Hosting
+from tests.helpers import WORDS, spoken, text_of, walk, write_audio, zipped
+
+PANELS = "header bar drawer inside cell ablation train runs models moment".split()
+
+
+@pytest.fixture
+def model_zip(load):
+    return zipped(serialise(load("copy").checkpoint))
+
+
+@pytest.mark.parametrize("name", bundled_names())
+def test_every_decoder_and_panel_works_on_every_bundled_model(visitor, name):
+    page = visitor(model=name)
+    for index, decoder in enumerate(DECODERS):
+        page.set({f"lanes.{index % 2}.decoder": decoder, "language": ["en", "zh"][index % 2]})
+        reply = page.ask("trace")
+        assert reply.data["steps"] >= 1 and not reply.data["notes"], (decoder, reply.error)
+    for panel in PANELS:
+        reply = page.ask(panel)
+        assert reply.nodes is not None and not reply.error, panel
+
+
+def test_visitors_never_see_each_others_models_or_clips(visitor, model_zip, tmp_path):
+    first, second = visitor("a"), visitor("b")
+    first.upload("add_model", "secret.zip", model_zip)
+    assert first.ask("trace").data and "secret.zip" in text_of(first.ask("bar").nodes)
+    assert "secret" not in text_of(second.ask("bar").nodes + second.ask("models").nodes)
+    second.set({"model": first.scene["model"], "train.publishing": first.scene["model"]})
+    for request in ("trace", "export_page", "download_model", "delete_model", "stop_run"):
+        assert second.ask(request, first.scene["model"]).error == say("error.model_gone"), request
+    first.set({"model": "speech"})
+    first.upload("add_clip", "a.wav", write_audio(tmp_path / "a.wav", spoken("99"), 8000).read_bytes())
+    assert first.ask("trace").data  # now cached
+    second.set({"model": "speech", "clip": first.scene["clip"]})
+    assert second.ask("trace").error == say("error.upload_gone")
+
+
+def test_a_shared_server_opens_no_path_and_no_hub_id(visitor, load, tmp_path, hub):
+    load("copy").save(tmp_path / "mine")
+    load("copy").publish("teacher/mine")
+    page = visitor()
+    for name in (str(tmp_path / "mine"), "teacher/mine", "../checkpoints/copy"):
+        assert visitor(model=name).ask("trace").error == say("error.model_gone")
+        assert page.ask("load_named", [name]).error == say("error.shared_names")
+    for action in ("add_model", "add_data"):
+        for path in (tmp_path / "mine" / "config.json", f"{page.site.transit.path}/../../{tmp_path}/mine/config.json"):
+            assert page.ask(action, str(path)).error == say("error.upload_gone")
+    page.set({"train": {"task": "pairs", "settings": {"data": str(tmp_path), "preset": "paper"}}})
+    assert page.ask("start_run").error == say("error.upload_first") and "fetched" not in hub["model", "teacher/mine"]
+
+
+def test_publishing_on_a_shared_server_never_uses_the_hosts_token(visitor, model_zip, hub):
+    page = visitor()
+    page.upload("add_model", "mine.zip", model_zip)
+    page.set({"train.publishing": page.scene["model"]})
+    assert page.ask("publish_model", ["mine", " ", False]).error == say("error.own_token") and not hub
+    assert "student/mine" in page.ask("publish_model", ["mine", "hf_student", False]).notice
+    assert hub["model", "student/mine"]["private"]
+
+
+@pytest.mark.parametrize(
+    ("choice", "words"),
+    [
+        ({"preset": "paper"}, "weights"),
+        ({"settings": {"steps": 10**6}}, "steps"),
+        ({"settings": {"batch_size": 999}}, "batch"),
+        ({"settings": {"max_length": 999}}, "tokens"),
+    ],
+)
+def test_limits_are_enforced_on_the_server(visitor, choice, words):
+    page = visitor(train=choice)
+    assert words in page.ask("start_run").error and "limit" in text_of(page.ask("train").nodes)
+
+
+def test_odd_requests_get_a_message(visitor):
+    assert "1 to 8" in visitor(lanes=[{"decoder": "beam", "options": {"width": 200}}, {}]).ask("trace").error
+    assert visitor(lanes="no").ask("trace").error == visitor().ask("__init__").error == say("error.request")
+    assert "unpacks" in visitor().upload("add_data", "bomb.zip", zipped({"a": bytes(201 << 20)})).error
+    assert "not a zip" in visitor().upload("add_model", "a.zip", b"text").error
+
+
+def test_any_sign_of_other_people_makes_a_server_shared(monkeypatch):
+    assert not Hosting().is_shared and Hosting().host == "127.0.0.1" and Hosting(classroom=True).is_shared
+    for name, value in [
+        ("GRADIO_SERVER_NAME", "0.0.0.0"),
+        ("SPACE_ID", "a/b"),
+        ("GRADIO_SHARE", "True"),
+        ("GRADIO_ROOT_PATH", "/x"),
+    ]:
+        with monkeypatch.context() as patched:
+            patched.setenv(name, value)
+            assert Hosting().is_shared
+
+
+def test_the_longest_absent_make_room_and_their_files_go(visitor, monkeypatch):
+    monkeypatch.setattr(visitors, "MOST_VISITORS", 2)
+    pages, paths = [visitor(secret) for secret in "abc"], []
+    for page in pages:
+        page.ask("paste_data", ["a,b"])
+        paths.append(page.site.visitors.find(page.secret).upload(page.scene["train"]["data"]))
+        pages[0].ask("bar")
+    visitor("d").ask("trace")
+    gc.collect()
+    assert [path.exists() for path in paths] == [True, False, True] and len(pages[0].site.visitors.known) == 2
+
+
+def link_of(page):
+    page.set({"drawer": "share"})
+    return next((node[1]["link"]["fragment"] for node in walk(page.ask("drawer").nodes) if "link" in node[1]), None)
+
+
+def test_a_link_carries_the_scene_but_not_what_is_private(visitor, model_zip):
+    scene = {
+        "model": "translate",
+        "source": "¿a&b=#%+ 我?",
+        "step": 3,
+        "heads": {"cross": [1, 2]},
+        "lesson": "06-cross-attention",
+        "off": [["cross", 0, 1]],
+    }
+    page, other = visitor(**scene, lanes=[{"decoder": "beam", "options": {"width": 2}}, {}]), visitor("b")
+    other.ask("start", {"fragment": link_of(page)})
+    assert {name: other.scene[name] for name in scene} == scene and other.scene["drawer"] == "lessons"
+    assert [(lane["decoder"], lane["options"]) for lane in other.scene["lanes"]] == [
+        ("beam", {"width": 2}),
+        ("nat-length", {}),
+    ]
+    assert other.ask("start", {"fragment": link_of(page)[:-9]}).error == say("error.link_broken")
+    assert other.ask("start", {"fragment": "#v=2&scene=%7B%7D"}).error == say("error.link_newer")
+    page.upload("add_model", "mine.zip", model_zip)
+    assert link_of(page) is None and "private" in text_of(page.ask("drawer").nodes)
+
+
+def test_a_link_of_version_1_still_opens(visitor):
+    """Never to be changed: links like this one are out there."""
+    scene = (
+        '{"tab":"attention","model":"reverse","source":"2718","lanes":[{"decoder":"sample","options":{"top_k":1},'
+        '"hand":{"prefix":[6,"9"]}},{"decoder":"nat-end"}],"step":2,"lane":1,"heads":{"cross":[1,3]},"kind":"decoder"}'
+    )
+    page = visitor()
+    page.ask("start", {"fragment": f"#v=1&scene={quote(scene)}"})
+    assert all(page.scene[name] == value for name, value in json.loads(scene).items() if name != "lanes")
+    assert [slot["written"] for slot in page.ask("trace").data["lanes"][0]["slots"][:2]] == ["1", "9"]
+
+
+def test_the_preview_shows_columns_pieces_and_every_skipped_row(visitor):
+    page = visitor(train={"task": "pairs"})
+    page.ask("paste_data", ["".join(f"{word}\t{word}s\n" for word in WORDS) + "alone\t\n" * 101])
+    shown = text_of(page.until("train").nodes)
+    assert "ban bans" in shown and "Pairs read: 48" in shown and "Rows skipped: 101" in shown
+    assert len(Path(page.ask("skipped_rows").download).read_text("utf-8").splitlines()) == 101
+
+
+def test_compare_uses_the_visitors_pairs_where_a_model_has_no_data(visitor, load):
+    page = visitor()
+    page.upload("add_model", "a.zip", zipped(serialise(replace(load("copy").checkpoint, task="pairs"))))
+    page.set({"comparing": True})
+    assert page.ask("compare").error == say("error.compare_needs_data")
+    page.ask("paste_data", ["1234,1234\n5678,5670"])
+    page.set({"comparing": True})
+    assert "Greedy 2 50.0" in text_of(page.until("compare").nodes)
