@@ -9,6 +9,7 @@ from torch.nn.functional import scaled_dot_product_attention
 
 from explorer.model.cache import Cache, KeysValues
 from explorer.model.config import ModelConfig
+from explorer.model.linear import Linear
 from explorer.model.probe import Probe
 
 
@@ -49,10 +50,10 @@ class MultiHeadAttention(nn.Module):
         super().__init__()
         self.heads = config.heads
         self.scale = config.score_scale
-        self.query = nn.Linear(config.width, config.width)
-        self.key = nn.Linear(config.width, config.width)
-        self.value = nn.Linear(config.width, config.width)
-        self.output = nn.Linear(config.width, config.width)
+        self.query = Linear(config.width, config.width)
+        self.key = Linear(config.width, config.width)
+        self.value = Linear(config.width, config.width)
+        self.output = Linear(config.width, config.width)
 
     def split(self, x: Tensor) -> Tensor:
         """[batch, position, width] -> [batch, head, position, head width]"""

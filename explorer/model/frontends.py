@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import gelu
 
 from explorer.model.config import ModelConfig
+from explorer.model.linear import linear
 from explorer.model.probe import Probe
 
 
@@ -26,7 +27,7 @@ class Embedding(nn.Module):
 
     def logits(self, x: Tensor) -> Tensor:
         """How well each vector matches each token's row: [..., width] -> [..., vocabulary]."""
-        return nn.functional.linear(x * self.output_scale, self.table)
+        return linear(x * self.output_scale, self.table)
 
 
 class AudioShape(NamedTuple):

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from explorer.model.attention import MultiHeadAttention, SelfAttention, Sight, padding_mask
 from explorer.model.cache import Cache, KeysValues
 from explorer.model.config import ModelConfig
+from explorer.model.linear import Linear
 from explorer.model.probe import Probe
 
 
@@ -15,9 +16,9 @@ class FeedForward(nn.Module):
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
-        self.expand = nn.Linear(config.width, config.feed_forward)
+        self.expand = Linear(config.width, config.feed_forward)
         self.activation = nn.ReLU() if config.activation == "relu" else nn.GELU()
-        self.contract = nn.Linear(config.feed_forward, config.width)
+        self.contract = Linear(config.feed_forward, config.width)
 
     def forward(self, x: Tensor, probe: Probe) -> Tensor:
         hidden = probe("hidden", self.activation(self.expand(x)))

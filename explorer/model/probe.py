@@ -22,6 +22,8 @@ class Probe:
     prefix: str = ""
 
     def __call__(self, name: str, x: Tensor) -> Tensor:
+        if not (self.record or self.edits):
+            return x
         name = self.prefix + name
         if name in self.edits:
             x = self.edits[name](x)
