@@ -1,6 +1,7 @@
 """The `seq2seq-explorer` command's arguments. Nothing heavy is imported before a command runs."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -135,6 +136,8 @@ def make_parser() -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     given = make_parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows could not take 三一四 otherwise
     from explorer import commands
 
     try:

@@ -19,7 +19,7 @@ MAX_BYTES = 200 << 20
 MAX_ROWS = 1_000_000
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|"}
 ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 gb18030 big5 cp932 cp949 cp1251".split()
-EXCEL_QUOTED = re.compile(r'"(?:[^"]|"")*"')
+QUOTED_CELL = re.compile(r'(?<![^\t\n])"[^"]*(?:""[^"]*)*"(?![^\t\n])')
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ def read_json(text: str) -> Table:
 
     def parse(line: str) -> Any:
         try:
-            return decode(line)
+            return decode(line.rstrip().removesuffix(","))
         except (ValueError, RecursionError):
             return None
 
@@ -118,8 +118,10 @@ def read_separated(text: str, separator: str, name: str) -> Table:
         mark, text = declared[1], text[5:]
     else:
         mark = SEPARATORS.get(separator) or find_separator(text, name)
-    if mark == "\t":
-        return read_tabs(text)
+    return read_tabs(text, name) if mark == "\t" else read_quoted(text, mark, name)
+
+
+def read_quoted(text: str, mark: str, name: str) -> Table:
     reader = csv.reader(io.StringIO(text), delimiter=mark, skipinitialspace=True, strict=True)
     rows: list[tuple[int, list[str] | None]] = []
     line = 1
@@ -132,15 +134,19 @@ def read_separated(text: str, separator: str, name: str) -> Table:
     return Table(rows)
 
 
-def read_tabs(text: str) -> Table:
+def read_tabs(text: str, name: str) -> Table:
     """A quotation mark is just a character, unless the whole file is quoted the way a spreadsheet does it."""
-    rows = [line.split("\t") for line in text.split("\n")]
-    quoted = [cell for row in rows for cell in row if '"' in cell]
-    if quoted and all(EXCEL_QUOTED.fullmatch(cell) for cell in quoted):
-        every_cell = len(quoted) == sum(bool(cell) for row in rows for cell in row) and len(quoted) > 2
-        if every_cell or any('""' in cell[1:-1] for cell in quoted):
-            rows = [[cell[1:-1].replace('""', '"') if '"' in cell else cell for cell in row] for row in rows]
-    return Table(list(enumerate(rows, start=1)))
+    plain = Table([(line, row.split("\t")) for line, row in enumerate(text.split("\n"), start=1)])
+    if '"' not in text or '"' in (unquoted := QUOTED_CELL.sub("", text)):
+        return plain
+    quoted = read_quoted(text, "\t", name)
+
+    def even(table: Table) -> bool:
+        return len({len(cells) for _, cells in table.rows if cells and any(cells)}) == 1
+
+    doubled = any('""' in cell[1:-1] for cell in QUOTED_CELL.findall(text))
+    every_cell = not unquoted.strip() and len(quoted.rows) > 1
+    return quoted if doubled or every_cell or (even(quoted) and not even(plain)) else plain
 
 
 def find_separator(text: str, name: str) -> str:

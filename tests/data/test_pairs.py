@@ -71,8 +71,12 @@ def test_a_quotation_mark_in_a_tsv_is_just_a_character(read):
     assert texts(read('"Yes"\t"Sí"\nno\tno\n', "pairs.tsv"))[0] == ('"Yes"', '"Sí"')
 
 
+def test_a_spreadsheets_tsv_may_break_a_line_within_a_cell(read):
+    assert texts(read('a\tb\n"two\nlines"\tc\nd\te\0\n', "pairs.tsv")) == [("a", "b"), ("two lines", "c"), ("d", "e")]
+
+
 def test_json_lines_keep_numbers_as_typed_and_know_the_hubs_layout(read):
-    assert texts(read('{"id": 1, "target": 1.50, "source": "007"}\n\n', "a.jsonl")) == [("007", "1.50")]
+    assert texts(read('{"id": 1, "target": 1.50, "source": "007"},\n\n', "a.jsonl")) == [("007", "1.50")]
     assert texts(read(json.dumps({"translation": {"es": "sí", "en": "yes"}}), "b.jsonl")) == [("sí", "yes")]
     assert texts(read(json.dumps([{"a": "x", "b": "y"}], indent=2), "c.json")) == [("x", "y")]
 
