@@ -15,7 +15,7 @@ from explorer.storage.folder import CONFIG, RESUME
 from explorer.storage.sources import BUNDLED
 from explorer.tasks import TASKS
 from explorer.tasks.base import Request
-from explorer.training.evaluation import comparable, evaluate, held_out_data
+from explorer.training.evaluation import comparable, evaluate
 from explorer.training.plan import Plan, make_plan
 
 VOICES = ["fsdd", "speech-commands"]
@@ -45,10 +45,9 @@ def trained(name: str, paths: list[Path], runs: Path) -> Checkpoint:
 def renamed(speech: Checkpoint, plan: Plan) -> Checkpoint:
     """`speech-translate` differs from `speech` only in what its ten tokens are called, so its own run would arrive
     at the very same weights (a test checks that). They are reused instead of being trained twice."""
-    dataset = TASKS[plan.task].load(Request(plan.data))
-    engine = replace(speech.engine, codec=replace(speech.engine.codec, tokenizer=dataset.learn_tokenizer()))
-    training = replace(speech.training, command=plan.command, data=dataset.digest())
-    return replace(speech, task=plan.task, engine=engine, training=training)
+    tokenizer = TASKS[plan.task].load(Request()).learn_tokenizer()
+    engine = replace(speech.engine, codec=replace(speech.engine.codec, tokenizer=tokenizer))
+    return replace(speech, task=plan.task, engine=engine, training=replace(speech.training, command=plan.command))
 
 
 def make(name: str, data: Path, runs: Path) -> None:
@@ -57,10 +56,15 @@ def make(name: str, data: Path, runs: Path) -> None:
     checkpoint = trained(name, paths, runs)
     engine, task = checkpoint.engine, TASKS[name]
     engine.network.half().float()  # the scores are those of the weights as stored
+    dataset = task.load(Request(paths))
+    training = replace(checkpoint.training, data=dataset.digest(), held_out=dataset.marks()[:8])
+    dataset.keep_fitting(engine.codec)
     decoders = [engine.decoder(decoder) for decoder in comparable(engine)]
-    scores = evaluate(engine, held_out_data(checkpoint, paths).held_out(), decoders, task.metrics).scores
+    scores = evaluate(engine, dataset.held_out(), decoders, task.metrics).scores
     snapshots = checkpoint.snapshots if name == "reverse" else {}
-    packed = replace(checkpoint, scores=tuple(scores), snapshots=snapshots, examples=task.examples, card="")
+    packed = replace(
+        checkpoint, training=training, scores=tuple(scores), snapshots=snapshots, examples=task.examples, card=""
+    )
     explorer.Model(packed).save(BUNDLED / name, overwrite=True, half=True)
     if folders == VOICES:
         card = BUNDLED / name / "README.md"

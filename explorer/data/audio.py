@@ -59,7 +59,7 @@ def read_audio(file: Path | IO[bytes], name: str, rate: int, max_seconds: float)
         raise ExplorerError("error.no_file", name=name) from None
     except (av.FFmpegError, OSError, IndexError, ValueError):
         raise ExplorerError("error.audio_unreadable", name=name) from None
-    return np.nan_to_num(np.concatenate(chunks, axis=1)[0], posinf=0, neginf=0)
+    return np.nan_to_num(np.concatenate(chunks, axis=1)[0, : round(max_seconds * rate)], posinf=0, neginf=0)
 
 
 def resample(samples: Samples, rate: int, wanted: int) -> Samples:

@@ -90,9 +90,11 @@ class Codec:
             return Source(torch.tensor(ids), Tokens(ids, [*tokens.labels, "END"], tokens.unknown), text=tidy(given))
         if isinstance(given, Path):
             return self.hear(read_audio(given, given.name, self.audio.rate, self.audio.max_seconds), strict=True)
-        if not isinstance(given, np.ndarray):
+        if not isinstance(given, np.ndarray) or given.ndim != 1:
             raise ExplorerError("error.wants_audio")
-        return self.hear(given, strict=False)
+        if len(given) > self.audio.max_seconds * self.audio.rate:
+            raise ExplorerError("error.audio_long", name="array", limit=self.audio.max_seconds)
+        return self.hear(given.astype(np.float32, copy=False), strict=False)
 
     def split(self, text: str) -> Tokens:
         """A source's or a target's tokens. One place is kept free for END."""

@@ -30,6 +30,8 @@ TARGET_NAMES = {
 }
 LANGUAGE_NAMES = re.compile(
     "english|spanish|portuguese|chinese|mandarin|french|german|italian|japanese|korean|russian|arabic|hindi|dutch"
+    "|swedish|danish|norwegian|finnish|polish|czech|greek|turkish|ukrainian|hebrew|persian|latin|vietnamese|thai"
+    "|indonesian|swahili|español|português|français|deutsch|inglés|inglês|englisch"
     "|en|es|pt|zh|fr|de|it|ja|ko|ru|ar|hi|nl|eng|spa|por|cmn|fra|deu|ita|jpn|kor|rus|英文|中文|英语|汉语"
 )
 NUMBERING_NAMES = {"", "id", "index", "idx", "no", "nr", "#", "row", "unnamed: 0"}
@@ -62,8 +64,10 @@ def plain(name: str) -> str:
     return re.sub(r" (text|sentence|language)$", "", re.sub(r"[\s_-]+", " ", name.strip().lower()))
 
 
-def is_header(cells: list[str]) -> bool:
+def is_header(cells: list[str], below: list[list[str]]) -> bool:
     names = [plain(cell) for cell in cells]
+    if len(names) > 2 and names[0] in NUMBERING_NAMES and below and all(row[0].strip().isdecimal() for row in below):
+        return True
     known = {name for name in names if name in SOURCE_NAMES | TARGET_NAMES or LANGUAGE_NAMES.fullmatch(name)}
     return len(known) >= 2 or (bool(known & TARGET_NAMES) and bool({"text", "sentence", "word"} & set(names)))
 
@@ -75,7 +79,8 @@ def find_header(table: Table, layout: Layout) -> int | None:
     asked = {plain(name) for name in (layout.source_column, layout.target_column) if name and not name.isdigit()}
     for index, (_, cells) in enumerate(table.rows[:20]):
         if cells and sum(bool(cell.strip()) for cell in cells) > 1:
-            if layout.header == "yes" or is_header(cells) or asked & {plain(cell) for cell in cells}:
+            below = [row for _, row in table.rows[index + 1 : index + 9] if row]
+            if layout.header == "yes" or is_header(cells, below) or asked & {plain(cell) for cell in cells}:
                 return index
             if not cells[0].startswith("#"):
                 break
@@ -88,10 +93,10 @@ def choose_columns(names: list[str], rows: list[list[str]], layout: Layout, name
     def find(asked: str, usual: set[str]) -> int | None:
         if not asked:
             return next((index for index, key in enumerate(keys) if key in usual), None)
-        if plain(asked) in keys:
-            return keys.index(plain(asked))
         if asked.isdecimal() and 1 <= int(asked) <= len(keys):
             return int(asked) - 1
+        if plain(asked) in keys:
+            return keys.index(plain(asked))
         raise ExplorerError("error.table_column", column=asked, columns=", ".join(names))
 
     def column(index: int) -> list[str]:
@@ -102,6 +107,8 @@ def choose_columns(names: list[str], rows: list[list[str]], layout: Layout, name
         return (named and keys[index] in NUMBERING_NAMES) or column(index) in counting
 
     source, target = find(layout.source_column, SOURCE_NAMES), find(layout.target_column, TARGET_NAMES)
+    if source == target is not None:  # one was asked for, and the other only guessed from its name
+        source, target = source if layout.source_column else None, target if layout.target_column else None
     filled = [index for index in range(len(names)) if any(column(index))]
     rest = sorted(filled, key=numbering) if len(filled) > 2 else filled
     rest = [index for index in rest if index not in (source, target)]

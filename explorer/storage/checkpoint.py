@@ -42,6 +42,7 @@ class Training:
     status: Status = "running"
     step: int = 0
     seconds: float = 0.0
+    held_out: list[str] = field(default_factory=list)  # the first few of `Dataset.marks`
 
 
 @dataclass(frozen=True)

@@ -80,6 +80,8 @@ def write_folder(files: Mapping[str, bytes], folder: Path, overwrite: bool = Fal
     folder = folder.resolve()
     try:
         check_free(folder, overwrite)
+        if folder.exists() and not any(folder.iterdir()):  # it may be the working directory, or a mounted volume
+            return update_folder(files, folder)  # config.json comes last, and without it there is no model
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent, prefix=f".{folder.name}-") as scratch:
             new = Path(scratch, "new")

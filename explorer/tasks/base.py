@@ -64,6 +64,11 @@ class Dataset(ABC):
             :16
         ]
 
+    def marks(self) -> list[str]:
+        """Hashes of a few held-out examples. They recognise the same data when it is reordered, or has grown."""
+        keys = (e.source if isinstance(e.source, str) else f"{e.target} {len(e.source)}" for e in self.held_out())
+        return sorted({f"{fingerprint(key.casefold()):064x}"[:12] for key in keys})
+
     def examples(self) -> list[str]:
         """Inputs to offer in the page, where the task has none of its own."""
         return [example.source for example in self.held_out()[:3] if isinstance(example.source, str)]

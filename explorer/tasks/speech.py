@@ -10,6 +10,7 @@ import torch
 
 from explorer.data.audio import Samples, resample
 from explorer.data.augment import augment
+from explorer.data.codec import Codec
 from explorer.data.download import fetch_zip
 from explorer.data.tokenizers import Symbols, Tokenizer
 from explorer.messages import ExplorerError
@@ -51,6 +52,10 @@ class Digits(Dataset):
 
     def pool(self, batch_size: int) -> int:
         return 2
+
+    def keep_fitting(self, codec: Codec) -> None:
+        if codec.max_length <= MOST_DIGITS:
+            raise ExplorerError("error.all_too_long", limit=codec.max_length - 1)
 
     def learn_tokenizer(self) -> Tokenizer:
         return Symbols(ENGLISH, "word", closed=True) if self.writes == "en" else Symbols(CHINESE, closed=True)

@@ -52,7 +52,9 @@ def held_out_data(checkpoint: Checkpoint, paths: Sequence[Path], **layout: Any) 
     if paths and training:
         with suppress(ExplorerError):
             dataset = task.load(request)
-    if not (dataset and training and dataset.digest() == training.data):
+    if not (
+        dataset and training and 2 * len(set(training.held_out) & set(dataset.marks())) >= len(training.held_out) > 0
+    ):
         dataset = task.load(replace(request, all_for_testing=True))
     dataset.keep_fitting(checkpoint.engine.codec)
     return dataset

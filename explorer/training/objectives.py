@@ -36,6 +36,7 @@ def make_batch(
     max_length: int,
     rng: np.random.Generator,
     multiple: int = 1,
+    longest_source: int | None = None,
 ) -> Batch:
     """Lengths are padded to a `multiple`, where few distinct shapes matter more than a little waste."""
     lengths = np.array([len(target) for _, target in pairs])
@@ -57,7 +58,7 @@ def make_batch(
     blank = choose_blanks(slots, size, mode, rng)
     arrays = [ar_read[:, :ar_size], ar_answers[:, :ar_size]]
     arrays += (np.where(blank, BLANK, canvas)[:, :nat_size], np.where(blank, canvas, PAD)[:, :nat_size])
-    source, present = pad([source.values for source, _ in pairs], multiple)
+    source, present = (x[:, :longest_source] for x in pad([source.values for source, _ in pairs], multiple))
     return Batch(source, present, *(torch.from_numpy(array).long().contiguous() for array in (*arrays, lengths)))
 
 

@@ -51,5 +51,6 @@ def resume_run(plan: Plan, dataset: Dataset, device: torch.device, saved: Checkp
             tensor.copy_(file.get_tensor(name))
         run.step, run.seconds, experience, history, run.unplotted = json.loads(file.metadata()["state"])
     run.engine = replace(run.engine, experience=Experience(**experience))
+    run.status = "finished" if run.step == plan.recipe.steps else "running"
     run.history, run.snapshots = History(**history), dict(saved.snapshots)
     return run

@@ -43,7 +43,7 @@ class Run:
     def __init__(self, plan: Plan, dataset: Dataset, device: torch.device, codec: Codec | None = None) -> None:
         """A resumed run passes the `codec` it began with."""
         self.plan, self.recipe, self.dataset, self.device = plan, plan.recipe, dataset, device
-        self.digest = dataset.digest()
+        self.digest, self.marks = dataset.digest(), dataset.marks()[:8]
         codec = codec or Codec(dataset.learn_tokenizer(), plan.model.max_length, dataset.audio)
         dataset.keep_fitting(codec)
         self.rank, self.processes = place_in_group()
@@ -111,8 +111,10 @@ class Run:
         torch.default_generator.manual_seed(int(rng.integers(2**62)) + self.rank)  # for dropout
         pairs, seen = self.feed.pairs(self.step), self.engine.experience
         mode = Mode.CANVAS if self.step % 3 == 2 else Mode.EXACT
-        multiple = (64 if self.dataset.audio else 8) if self.graphed else 1
-        batch = make_batch(pairs, mode, seen, self.plan.model.max_length, rng, multiple)
+        audio = self.dataset.audio
+        multiple = (64 if audio else 8) if self.graphed else 1
+        longest = self.plan.model.max_length
+        batch = make_batch(pairs, mode, seen, longest, rng, multiple, audio.shape.frames if audio else longest)
         sizes = [len(source) for source, _ in pairs]
         seen = replace(
             seen, shortest_source=min(seen.shortest_source, *sizes), longest_source=max(seen.longest_source, *sizes)
@@ -160,6 +162,7 @@ class Run:
             status or self.status,
             self.step,
             round(self.seconds, 1),
+            self.marks,
         )
         examples_shown = task.examples or tuple(self.dataset.examples())
         return Checkpoint(self.engine, task.name, examples_shown, training, tuple(scores), self.history, self.snapshots)

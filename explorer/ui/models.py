@@ -1,12 +1,13 @@
 """The visitor's own models: use, overlay, download, load, publish and delete them."""
 
+import shutil
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from explorer.messages import ExplorerError
-from explorer.storage import hub
-from explorer.storage.folder import read_checkpoint, serialise, write_zip
+from explorer.storage import hub, pretrained
+from explorer.storage.folder import FILES, RESUME, read_checkpoint, serialise, write_zip
 from explorer.storage.sources import locate
 from explorer.ui.runs import overlay_cards
 from explorer.ui.scene import NEW_MODEL
@@ -111,7 +112,13 @@ def load_named(visit: Visit, fields: list[str]) -> Reply:
     if visit.site.limits.shared:
         raise ExplorerError("error.shared_names")
     name = str(fields[0]).strip()
-    return adopt(visit, Owned(name, Scratch(), Path(locate(name))))
+    found, scratch = locate(name), Scratch()  # copied, since the folder may be saved over later
+    if found.is_file():
+        return adopt(visit, Owned(name, scratch, Path(shutil.copy(found, scratch.path))))
+    for file in {*FILES, *pretrained.FILES} - {RESUME}:
+        if (found / file).is_file():
+            shutil.copy(found / file, scratch.path)
+    return adopt(visit, Owned(name, scratch, scratch.path))
 
 
 def download_model(visit: Visit, name: str) -> Reply:

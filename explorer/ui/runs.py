@@ -26,12 +26,14 @@ def history_of(job: Job) -> History:
 def runs(visit: Visit, _: Any = None) -> Reply:
     say, choice = visit.say, visit.scene.train
     watched = [(run, run.job) for name in choice.watch if (run := visit.visitor.models.get(name)) and run.job]
-    if not watched:
-        return Reply([h("p.card.hint", say("run.none"))])
-    going = any("status" not in job.report for _, job in watched)  # read first: a run may end while the nodes are made
-    nodes = [status_card(visit, run, job) for run, job in watched]
-    nodes += experiment_cards(visit, watched) if len(watched) == 2 else dashboard(visit, watched[0][1])
-    reply = Reply(nodes, again=400 if going else 0, data={"ended": sum("status" in job.report for _, job in watched)})
+    own = [(run, run.job) for run in list(visit.visitor.models.values()) if run.job]
+    unfinished = [(run, job) for run, job in own if "status" not in job.report]  # read first: one may end meanwhile
+    nodes = [status_card(visit, run, job) for run, job in unfinished if run.id not in choice.watch]
+    nodes += [status_card(visit, run, job) for run, job in watched]
+    if watched:
+        nodes += experiment_cards(visit, watched) if len(watched) == 2 else dashboard(visit, watched[0][1])
+    ended = {"ended": len(own) - len(unfinished)}
+    reply = Reply(nodes or [h("p.card.hint", say("run.none"))], again=400 if unfinished else 0, data=ended)
     awaited = visit.visitor.models.get(choice.awaiting or "")
     if awaited and awaited.path:
         reply.set = NEW_MODEL | {"model": awaited.id, "train.awaiting": None}

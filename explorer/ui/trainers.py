@@ -52,7 +52,10 @@ class WorkerProcess:
         assert process.stdin and process.stdout
         print(json.dumps(order), file=process.stdin, flush=True)
         for line in process.stdout:
-            yield (report := json.loads(line))
+            report = json.loads(line)
+            if report.get("error", [""])[0] in ("error.run_failed", "error.out_of_memory"):
+                self.close()  # after a CUDA error, a process cannot use its GPU again
+            yield report
             if "status" in report:
                 return
         process.wait()

@@ -7,7 +7,6 @@ Files also reach ZeroGPU's forked process, which shares no pipe with the app.
 import json
 import os
 import queue
-import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -139,10 +138,12 @@ def guarded(reports: Iterator[Report]) -> Iterator[Report]:
 def main() -> None:
     reports = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)  # whatever a library prints is not a report
+    pipe = os.fdopen(os.dup(0))
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # on Windows, loading a library can hang while stdin is being read
     orders: queue.Queue[str] = queue.Queue()
 
     def listen() -> None:
-        for line in sys.stdin:
+        for line in pipe:
             orders.put(line)
         os._exit(0)  # the app has gone, however it went
 

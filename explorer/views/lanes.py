@@ -1,11 +1,13 @@
 """The parts of a lane that do not change from pass to pass: its decoder and options, and its output."""
 
+import math
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from typing import Any
 
 import numpy as np
 
+from explorer.decoding.importance import log_probability
 from explorer.decoding.trace import Trace
 from explorer.messages import Voice
 from explorer.settings import settings_of
@@ -111,9 +113,9 @@ def marked(tokens: list[str], other: list[str]) -> list[Node]:
     return [h("span.word" if at in same else "mark.word", token) for at, token in enumerate(tokens)]
 
 
-def chance(trace: Trace) -> float:
-    """Of the whole output: the product over its slots."""
-    return float(np.prod([slot.probability for slot in trace.pick()[1] if slot.mark != "dropped"]))
+def chance(trace: Trace, say: Voice) -> Node:
+    """Of the whole output, as the ranking of heads measures it."""
+    return h("small", percent(math.exp(log_probability(trace, trace.replay.off))), title=say("lane.chance"))
 
 
 def footer(lane: Lane, index: int, live: bool, say: Voice) -> list[Node]:
@@ -125,7 +127,7 @@ def footer(lane: Lane, index: int, live: bool, say: Voice) -> list[Node]:
         h(
             "div.output",
             marked(trace.tokens, original.tokens),
-            h("small", percent(chance(trace)), title=say("lane.chance")),
+            chance(trace, say),
         )
     )
     buttons = []
@@ -142,7 +144,5 @@ def footer(lane: Lane, index: int, live: bool, say: Voice) -> list[Node]:
         buttons.append(
             h("button.small", say("lane.beside_teacher"), set={f"lanes.{1 - index}": teacher, "picks": [None, None]})
         )
-    before = h(
-        "div.output.original", marked(original.tokens, trace.tokens), h("small", percent(chance(original))), buttons
-    )
+    before = h("div.output.original", marked(original.tokens, trace.tokens), chance(original, say), buttons)
     return [*nodes, h("span.side", say("lane.original")), before]

@@ -94,6 +94,10 @@ def test_columns_by_name_by_number_and_swapped(read):
     assert texts(read(table)) == [("a", "b"), ("c", "d")]
     assert texts(read(table, swap=True))[0] == ("b", "a")
     assert texts(read(table, source_column="Note", target_column="1"))[0] == ("x", "5")
+    assert (
+        texts(read(",0,1\n0,a,b\n1,c,d\n")) == texts(read("id,Wort,Sinn\n7,a,b\n9,c,d\n")) == [("a", "b"), ("c", "d")]
+    )
+    assert texts(read(table, source_column="answer"))[0] == ("b", "x")
     assert texts(read("1,a,b\n2,c,d\n")) == [("a", "b"), ("c", "d")]
 
 

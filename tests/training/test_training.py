@@ -238,3 +238,18 @@ def test_speech_translate_arrives_at_the_weights_of_speech():
     """The script that makes the bundled models relies on this."""
     english, chinese = (weights(train(task, steps=3, batch_size=4)) for task in ("speech", "speech-translate"))
     torch.testing.assert_close(english, chinese, rtol=0, atol=0)
+
+
+def test_a_run_saves_into_the_working_directory_and_resumes_at_its_last_step(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(driver, "SAVE_SECONDS", 0)
+    with monkeypatch.context() as patched, pytest.raises(ZeroDivisionError):
+        patched.setattr("explorer.training.trainer.evaluate", lambda *_: 1 / 0)
+        train(out=".")
+    assert train(out=".").checkpoint.training.status == explorer.load(tmp_path).checkpoint.training.status == "finished"
+
+
+def test_padding_for_cuda_graphs_stays_within_the_models_length():
+    run = driver.start(make_plan("reverse", max_length=14, steps=3), torch.device("cpu"), None, print)
+    run.graphed = True
+    assert list(run.train())[-1].step == 3

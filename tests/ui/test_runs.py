@@ -6,8 +6,9 @@ import pytest
 
 import explorer
 from explorer.ui import trainers, worker
+from explorer.ui.limits import PRIVATE
 from explorer.ui.visitors import Scratch
-from tests.helpers import text_of
+from tests.helpers import text_of, walk
 
 QUICK = {"steps": 6, "width": 16, "heads": 2}
 ENDLESS = {"steps": 20_000, "width": 16, "heads": 2}
@@ -54,7 +55,7 @@ def test_a_second_run_waits_for_everyones_first(visitor):
     started = [(greedy, greedy.train(**ENDLESS, seed=1))]
     shown(greedy, "Step ")
     started += [(page, page.train(**ENDLESS, seed=seed)) for seed, page in enumerate([greedy, *others], start=2)]
-    assert [text_of(page.ask("runs").nodes).split("yours: ")[1][0] for page in (*others, greedy)] == ["1", "2", "3"]
+    assert [text_of(page.ask("runs").nodes).split("yours: ")[-1][0] for page in (*others, greedy)] == ["1", "2", "3"]
     assert "at a time" in greedy.ask("start_run").error
     for page, run in reversed(started):
         page.ask("stop_run", run)
@@ -115,3 +116,20 @@ def test_zero_gpu_slices_add_up_to_the_same_run(monkeypatch):
     assert sum("device" in report for report in reports) == 6  # a slice for each step
     sliced, straight = explorer.load(scratch.path / worker.RESULT, "cpu"), explorer.train("copy", device="cpu", **QUICK)
     assert sliced.checkpoint.engine.network.embedding.table.equal(straight.checkpoint.engine.network.embedding.table)
+
+
+def test_an_earlier_run_keeps_its_stop_button(visitor):
+    page = visitor()
+    first, _ = page.train(**ENDLESS, seed=11), page.train(**QUICK)
+    assert first in [node[1].get("args") for node in walk(page.ask("runs").nodes)]
+    page.ask("stop_run", first)
+    assert "Finished" in text_of(page.until("runs").nodes)
+
+
+def test_a_folder_loaded_again_gives_its_new_model(visitor, load, tmp_path, monkeypatch):
+    page = visitor()
+    monkeypatch.setattr(page.site, "limits", PRIVATE)
+    for name, text in [("reverse", "2951413"), ("copy", "3141592")]:
+        load(name).save(tmp_path / "mine", overwrite=True)
+        page.ask("load_named", [str(tmp_path / "mine")])
+        assert text in text_of(page.ask("trace").data["lanes"][0]["footer"])
