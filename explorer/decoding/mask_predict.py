@@ -81,7 +81,7 @@ def record(
         for place, slot in enumerate(slots):
             before = log[-1].hypotheses[row].slots[place] if log else slot
             if fixed[row, place]:
-                slots[place] = slot._replace(mark="forced", probability=1.0, alternatives=before.alternatives)
+                slots[place] = slot._replace(mark="pinned", probability=1.0, alternatives=before.alternatives)
             elif slot.read != BLANK:  # the model is not trained to say anything about a slot that it can read
                 slots[place] = before._replace(read=slot.read, mark="kept")
             elif slot.written != before.written:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 Mark = Literal[
     "",
     "forced",  # the user's choice, not the model's
+    "pinned",  # the user's choice, for good
     "kept",  # settled in an earlier pass
     "changed",  # blanked and filled with another token
     "dropped",  # right of the first END

@@ -146,12 +146,18 @@ class Run:
                 self.history.losses.append([step, *(float(f"{x:.4g}") for x in np.mean(self.unplotted, axis=0))])
                 self.unplotted = []
 
+    @property
+    def affordable(self) -> int:
+        """About so many examples decode in a second or two. A brief run of a large model is scored on no more."""
+        return max(400_000_000 // self.plan.model.size(len(self.engine.codec.tokenizer)), 8)
+
     def checkpoint(self, scored: bool = False, status: Status | None = None) -> Checkpoint:
         task = find_task(self.plan.task)
         scores = []
         if scored:
             decoders = [self.engine.decoder(name) for name in ("greedy", "nat-length") if name in self.engine.decoders]
-            examples = self.dataset.held_out()[: None if self.status == "finished" else 200]
+            trained = self.step * self.recipe.batch_size if self.status == "finished" else 0
+            examples = self.dataset.held_out()[: max(self.affordable, trained)]
             scores = evaluate(self.engine, examples, decoders, task.metrics).scores
         training = Training(
             self.plan.settings,

@@ -38,7 +38,7 @@ def add_endpoints(site: Site) -> None:
             visit.scene.clip = visit.visitor.add_upload(visit.receive(audio)).id
         return visit.maps(*visit.choice(0), (), None).trace
 
-    def decode(model: str, source: str, decoder: str, options: dict[str, Any] | None, audio: Any) -> dict[str, Any]:
+    def decode(model: str, source: str, decoder: str, options: dict[str, Any], audio: Any = None) -> dict[str, Any]:
         """Decode a text or a recording. Returns the text, its tokens, the passes it took and any notes."""
         try:
             trace = traced(model, source, decoder, options, audio)
@@ -52,7 +52,7 @@ def add_endpoints(site: Site) -> None:
         }
 
     def attention(
-        model: str, source: str, decoder: str, options: dict[str, Any] | None, audio: Any, kind: str
+        model: str, source: str, decoder: str, options: dict[str, Any], audio: Any = None, kind: str = "cross"
     ) -> list[Any]:
         """Attention weights [layer, head, query, key] of the final output. `kind` is encoder, decoder or cross."""
         try:

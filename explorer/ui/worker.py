@@ -38,7 +38,7 @@ class Watcher:
 
     def __init__(self, run: Run) -> None:
         self.run, self.due = run, 0.0
-        self.examples = run.dataset.held_out()[:CHECKED]
+        self.examples = run.dataset.held_out()[: min(CHECKED, run.affordable)]
         self.sources = [run.engine.codec.read(example.source) for example in self.examples]
         lengths = [len(run.engine.codec.tokenizer.encode(example.target)) for example in self.examples]
         self.drawn = min(range(len(lengths)), key=lambda index: abs(lengths[index] - 7))

@@ -13,7 +13,7 @@ def all_at_once(trace: Trace, step: Pass) -> bool:
 
 def is_forced(slot: Slot) -> bool:
     """The tokens before the user's own choice are part of the forced prefix, but they were the model's too."""
-    return slot.mark == "forced" and (slot.read == slot.written or slot.written != slot.alternatives[0].token)
+    return slot.mark == "forced" and slot.written != slot.alternatives[0].token
 
 
 def status(trace: Trace, index: int, say: Voice) -> str:
@@ -53,10 +53,10 @@ def slot_caption(trace: Trace, step: Pass, slot: Slot, read: list[str], written:
             "its_chance": percent(slot.expected.probability),
         }
     if is_forced(slot):
-        return say("slot.forced" if step.mode is Mode.AR else "slot.pinned", **values)
+        return say("slot.forced", **values)
     if slot.loss is not None:
         return say("slot.loss", **values, loss=slot.loss)
-    if slot.mark in ("kept", "dropped", "accepted", "rejected", "discarded"):
+    if slot.mark in ("pinned", "kept", "dropped", "accepted", "rejected", "discarded"):
         return say(f"slot.{slot.mark}", **values)
     if all_at_once(trace, step):
         return say("slot.fills", **values)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from explorer.data.tokenizers import BLANK
 from explorer.decoding.trace import Hypothesis, Pass, Slot, Trace
 from explorer.messages import Voice
 from explorer.model.transformer import Mode
@@ -54,7 +55,7 @@ class Frames:
         if any(id(slot) not in self.known for slot in slots):
             self.add_slots(step, step.hypotheses[place])
         marked = [at for mark in ("changed", "rejected") for at, slot in enumerate(slots) if slot.mark == mark]
-        fresh = [at for at, slot in enumerate(slots) if slot.mark not in ("kept", "forced")]
+        fresh = [at for at, slot in enumerate(slots) if slot.mark not in ("kept", "forced", "pinned")]
         return {
             "slots": [self.known[id(slot)] for slot in slots],
             "focus": [*marked, *fresh, 0][0] if all_at_once(self.trace, step) else len(slots) - 1,
@@ -76,7 +77,7 @@ class Frames:
                     "token": slot.written,
                     "shade": round(slot.probability, 3),
                     "mark": slot.mark if slot.mark != "forced" or is_forced(slot) else "",
-                    "blank": step.mode is not Mode.AR and slot.read != slot.written,
+                    "blank": step.mode is not Mode.AR and slot.read == BLANK,
                     "repeat": at > 0 and slot.written == slots[at - 1].written != tokenizer.end,
                     "expected": slot.expected and tokenizer.label(slot.expected.token),
                     "loss": None if slot.loss is None else f"{abs(slot.loss):.2f}",

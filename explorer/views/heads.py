@@ -39,7 +39,9 @@ def describe_head(weights: np.ndarray, kind: str, last_key: str) -> Message:
         name = max(shares, key=shares.__getitem__)
         return Message(f"head.{name}", {"share": percent(shares[name])})
     peak, slope = float(weights.max(axis=-1).mean()), trend(weights[:-1] if kind == "cross" else weights)
-    spread = float(np.exp(entropy(weights)).mean() / (weights > 0).sum(axis=-1).mean())  # 1 if all keys count alike
+    causal = kind == "decoder" and not np.triu(weights, 1).any()
+    keys = (len(weights) + 1) / 2 if causal else weights.shape[1]  # that a row can see, on average
+    spread = float(np.exp(entropy(weights)).mean() / keys)  # 1 if all of them count alike
     if spread > 0.75:
         name = "spread"
     elif abs(slope) > 0.85:

@@ -113,9 +113,11 @@ def marked(tokens: list[str], other: list[str]) -> list[Node]:
     return [h("span.word" if at in same else "mark.word", token) for at, token in enumerate(tokens)]
 
 
-def chance(trace: Trace, say: Voice) -> Node:
-    """Of the whole output, as the ranking of heads measures it."""
-    return h("small", percent(math.exp(log_probability(trace, trace.replay.off))), title=say("lane.chance"))
+def chance(trace: Trace, say: Voice) -> Node | None:
+    """Of the whole output, as the ranking of heads measures it. Mask-Predict's passes have no one probability."""
+    if trace.decoder.name == "mask-predict":
+        return None
+    return h("small", "p = ", percent(math.exp(log_probability(trace, trace.replay.off))), title=say("lane.chance"))
 
 
 def footer(lane: Lane, index: int, live: bool, say: Voice) -> list[Node]:

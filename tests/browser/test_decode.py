@@ -143,7 +143,7 @@ def test_mask_predict_pins_and_blanks_and_draft_verify_marks(visit):
     nat.locator(".slot").first.click()
     nat.locator(".typed").fill("9")
     page.keyboard.press("Enter")
-    expect(nat.locator(".forced .written")).to_have_text("9")
+    expect(nat.locator(".pinned .written")).to_have_text("9")
     expect(nat.locator(".output").first.locator(".word")).to_have_text(list("9543211"))
     page.keyboard.press("End")
     nat.locator(".slot.kept").first.click()
@@ -230,7 +230,7 @@ def test_inside_walks_through_every_layer_to_the_end(visit):
         page.wait_for_function("document.querySelector('#inside-panel').ariaBusy === 'false'")
     assert len(seen) == 2 + 2 * 6 + 1 + 3 + 2 * 9 + 3 and "Decoder, layer 2: Cross-attention" in seen
     page.get_by_role("button", name="Embedding").first.click()
-    expect(page.locator(".stop-page code")).to_contain_text("rows * self.scale")
+    expect(page.locator(".stop-page code").first).to_contain_text("rows * self.scale")
 
 
 def save(page, figure, kind):

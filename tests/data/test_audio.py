@@ -36,7 +36,8 @@ def test_room_noise_around_the_words_changes_nothing_and_stays_on_the_time_axis(
     edges = trace.source.clip.edges
     assert trace.text == SAID and not trace.notes
     assert len(edges) - 1 == trace.attention("cross").shape[-1]
-    assert 2.7 < edges[0] < 3.2 and edges[-1] == pytest.approx(3 + len(spoken()) / 8000, abs=0.3)
+    assert edges[0] == pytest.approx(3, abs=0.3)
+    assert edges[-1] == pytest.approx((len(samples) - 2000 if click else 3 * 8000 + len(spoken())) / 8000, abs=0.3)
 
 
 def test_a_tone_lands_in_the_band_and_the_frame_where_it_belongs():

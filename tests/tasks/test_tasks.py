@@ -79,7 +79,7 @@ def test_pairs_are_held_out_by_source_text_and_long_ones_are_reported(tmp_path):
     assert list(model.scores[0].metrics) == ["exact", "chrf", "bleu"]
     assert model.evaluate(tmp_path / "pairs.csv", ["greedy"])[0].count == model.scores[0].count == 4
     (tmp_path / "edited.csv").write_text("\n".join([*reversed(rows), "new,row"]))
-    assert model.evaluate(tmp_path / "edited.csv", ["greedy"])[0].count == 4
+    assert model.evaluate(tmp_path / "edited.csv", ["greedy"])[0].count == 5  # a tenth of 50
     (tmp_path / "other.csv").write_text("\n".join(f"a{row}" for row in rows[:20]))
     assert model.evaluate(tmp_path / "other.csv", ["greedy"])[0].count == 10
 

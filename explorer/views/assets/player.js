@@ -117,6 +117,7 @@ function createPlayer(element, store, fetchMore) {
   function typed(index, form) {
     const text = form.elements[0].value;
     form.reset();
+    form.closest(".lane").querySelector('.slot[aria-pressed="true"]').focus(); // the arrow keys step again
     if (text.trim()) store.set(editOf(state, viewOf(trace, state, index), text));
   }
   Object.assign(store.actions, { go, play, hear, typed, save: saveFigure, listen: () => playSound(trace.sound) });

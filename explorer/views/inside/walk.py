@@ -63,7 +63,7 @@ class Walk:
         seen = (
             replay.encoder(*full) if self.stop.side == "encoder" else replay.decoder(self.read, self.picked[0], *full)
         )
-        return [seen[name].cpu() for name in full]
+        return [seen[name].detach().cpu() for name in full]
 
     def of_token(self, tensor: Tensor) -> Tensor:
         return tensor[0, self.position]
