@@ -26,5 +26,5 @@ EXPERIMENTS = {
         "reverse", {"norm": "after"}, ADAM | {"layers": 4, "warmup": 0, "learning_rate": 0.005, "steps": 400}
     ),
     "scaling": Experiment("reverse", {"scale_scores": False}, ADAM | {"heads": 1, "width": 128, "steps": 400}),
-    "heads": Experiment("dates", {"heads": 1}, {"layers": 1, "steps": 300, "nat": False}),
+    "heads": Experiment("add", {"heads": 1}, {"layers": 1, "steps": 2000, "learning_rate": 0.015, "nat": False}),
 }
