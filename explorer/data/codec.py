@@ -70,7 +70,7 @@ class Source:
 
 def tidy(text: str) -> str:
     """Single spaces, and one spelling for letters such as é that Unicode can write in two ways."""
-    return " ".join(unicodedata.normalize("NFC", text.encode(errors="replace").decode()).replace("\0", " ").split())
+    return " ".join(unicodedata.normalize("NFC", text.encode(errors="replace").decode()).split())
 
 
 @dataclass(frozen=True)

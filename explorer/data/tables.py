@@ -33,7 +33,7 @@ def read_table(path: Path, separator: str = "auto") -> Table:
     if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
         table = read_workbook(data, path.name)
     else:
-        text = as_text(data, path.name).replace("\r\n", "\n").replace("\r", "\n")
+        text = as_text(data, path.name).replace("\r\n", "\n").replace("\r", "\n").replace("\0", " ")
         if text.count("\n") > MAX_ROWS + 1:
             raise ExplorerError("error.table_rows", name=path.name, limit=MAX_ROWS)
         is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json") or re.match(r'\s*\{\s*"', text)
@@ -57,11 +57,7 @@ def read_workbook(data: bytes, name: str) -> Table:
         unpacked_size(zipfile.ZipFile(io.BytesIO(data)), name)
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = [
-            sheet
-            for title in book.sheet_names
-            if (sheet := book.get_sheet_by_name(title, load_merged_cells=False)).width > 1
-        ]
+        sheets = [sheet for title in book.sheet_names if (sheet := book.get_sheet_by_name(title)).width > 1]
     except CalamineError:
         raise ExplorerError("error.table_workbook", name=name) from None
     if len(sheets) > 1:

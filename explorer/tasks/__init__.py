@@ -26,6 +26,8 @@ TRANSLATE = {
     "weight_decay": 0.1,
     "label_smoothing": 0.1,
 }
+# One-pass NAT stumbles on the second and the third.
+SENTENCES = ("O gato está dormindo na cozinha.", "Mi hermana perdió su libro.", "我们明天去公园。")
 DIGITS = {"steps": 200, "learning_rate": 0.02, "position_base": 10}
 PAIRS = {"width": 128, "feed_forward": 256, "steps": 1500, "learning_rate": 0.005, "weight_decay": 0.1, "warmup": 50}
 SPEECH = {
@@ -46,7 +48,7 @@ def toy(name: str, settings: dict[str, Any], examples: tuple[str, ...]) -> Task:
 
 
 ALL = [
-    Task("translate", load_translation, TRANSLATE, ("O gato está dormindo na cozinha.",), TEXT_METRICS),
+    Task("translate", load_translation, TRANSLATE, SENTENCES, TEXT_METRICS),
     toy("copy", DIGITS, ("3141592", "8675309", "112233")),
     toy("reverse", DIGITS, ("3141592", "20270102", "112233")),
     toy("sort", {"steps": 600}, ("3141592", "90210", "7474747")),

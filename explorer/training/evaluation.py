@@ -30,6 +30,7 @@ class Evaluation:
     scores: list[Score] = field(default_factory=list)
     texts: dict[str, list[str]] = field(default_factory=dict)  # by decoder, in the order of `examples`
     times: dict[str, list[tuple[int, float]]] = field(default_factory=dict)  # output tokens, milliseconds
+    right_repeats: float = 0.0  # in the right answers: sorted digits repeat, too
 
 
 def task_of(checkpoint: Checkpoint) -> Task:
@@ -60,6 +61,12 @@ def held_out_data(checkpoint: Checkpoint, paths: Sequence[Path], **layout: Any) 
     return dataset
 
 
+def repeats(outputs: Sequence[Sequence[int]]) -> float:
+    """The percentage of tokens that equal the one before."""
+    repeated = sum(first == second for tokens in outputs for first, second in pairwise(tokens))
+    return round(100 * repeated / max(sum(map(len, outputs)), 1), 2)
+
+
 def stopwatch(engine: Engine, source: Source, decoder: Decoder) -> tuple[int, float]:
     started = time.perf_counter()
     (output,) = engine.predict([source], decoder)
@@ -76,6 +83,7 @@ def evaluate(
 ) -> Evaluation:
     """A score for each group and decoder. The first `timed` examples of a group are also decoded singly."""
     found, done = Evaluation(), 0
+    found.right_repeats = repeats([engine.codec.tokenizer.encode(example.target) for example in examples])
     for group in sorted({example.group for example in examples}):
         chosen = [example for example in examples if example.group == group]
         found.examples += chosen
@@ -88,7 +96,6 @@ def evaluate(
             done += len(outputs)
             texts = [engine.codec.tokenizer.join(output.tokens) for output in outputs]
             times = [stopwatch(engine, source, decoder) for source in sources[:timed]]
-            repeated = sum(first == second for output in outputs for first, second in pairwise(output.tokens))
             found.texts.setdefault(decoder.name, []).extend(texts)
             found.times.setdefault(decoder.name, []).extend(times)
             score = Score(
@@ -97,7 +104,7 @@ def evaluate(
                 len(chosen),
                 {name: round(METRICS[name](texts, chosen), 2) for name in metrics},
                 passes=round(statistics.fmean(output.passes for output in outputs), 2),
-                repeats=round(100 * repeated / max(sum(len(output.tokens) for output in outputs), 1), 2),
+                repeats=repeats([output.tokens for output in outputs]),
                 milliseconds=round(statistics.median(ms for _, ms in times), 2) if times else None,
             )
             found.scores.append(score)

@@ -82,17 +82,9 @@ def ablation(visit: Visit, _: Any = None) -> Reply:
             ranked = ranking(visit)
         except Pending as pending:
             ranked, again = h("p", say(pending.message)), 300
-    return Reply(
-        [
-            h(
-                "div.card",
-                h("div.wraps", buttons),
-                outcome(visit, lane) if off else h("small", say("ablate.hint")),
-                ranked,
-            )
-        ],
-        again=again,
-    )
+    reveal = h("span", reveal="#ablation-panel", key=f"{off} {ranked and ranked[0]}") if off or ranked else None
+    result = outcome(visit, lane) if off else h("small", say("ablate.hint"))
+    return Reply([h("div.card", h("div.wraps", buttons, reveal), result, ranked)], again=again)
 
 
 def outcome(visit: Visit, lane: Lane) -> Node:

@@ -16,7 +16,7 @@ BUDGET = 400_000  # bytes of attention sent at once
 
 
 def wanted_heads(visit: Visit) -> list[Head]:
-    return [Head(kind, *head) for kind, head in visit.scene.heads.items()]
+    return [Head(kind, *head) for kind, head in (visit.scene.at.heads | visit.scene.heads).items()]
 
 
 def trace(visit: Visit, _: Any = None) -> Reply:
@@ -24,6 +24,9 @@ def trace(visit: Visit, _: Any = None) -> Reply:
     payload = player([visit.lane(0), visit.lane(1)], say, BUDGET, engine.decoders, wanted_heads(visit))
     if not engine.experience.nat:
         payload["notes"].append(h("p.note.mild", say("note.ar_only")))
+    smoothing = visit.checkpoint.training.settings.get("label_smoothing") if visit.checkpoint.training else 0
+    if smoothing and {visit.choice(index)[0] for index in (0, 1)} & {"sample", "teacher-forced"}:
+        payload["notes"].append(h("p.note.mild", say("note.smoothing", share=smoothing)))
     if visit.off:
         payload["notes"].append(
             h(
@@ -54,7 +57,8 @@ def thumbnails(visit: Visit, asked: dict[str, Any]) -> Reply:
 
 
 def export_page(visit: Visit, _: Any = None) -> Reply:
-    state = visit.scene.model_dump(include={"tab", "step", "lane", "picks", "heads", "kind"})
+    state = visit.scene.model_dump(include={"tab", "step", "lane", "picks", "kind"})
+    state["heads"] = visit.scene.at.heads | visit.scene.heads
     path = visit.site.outgoing("seq2seq-explorer.html")
     path.write_text(export([visit.lane(0), visit.lane(1)], visit.say, state, wanted_heads(visit)), encoding="utf-8")
     return Reply(download=str(path))
@@ -64,4 +68,4 @@ def add_clip(visit: Visit, uploaded: Any) -> Reply:
     clip = visit.receive(uploaded)
     assert clip.path
     visit.checkpoint.engine.codec.read(clip.path)  # a clip that cannot be used replaces nothing
-    return Reply(set=NEW_INPUT | {"clip": visit.owner().add_upload(clip).id})
+    return Reply(set=NEW_INPUT | {"step": 9999, "clip": visit.owner().add_upload(clip).id})

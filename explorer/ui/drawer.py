@@ -3,7 +3,7 @@
 from typing import Any
 
 from explorer.messages import ExplorerError
-from explorer.ui.lesson_files import Lesson, Step, Text
+from explorer.ui.lesson_files import POINTS, Lesson, Step, Text
 from explorer.ui.links import share
 from explorer.ui.memo import Pending
 from explorer.ui.visit import Reply, Visit
@@ -75,7 +75,7 @@ def step_nodes(visit: Visit, lesson: Lesson) -> list[Node]:
         (h("p", paragraph) for paragraph in in_language(step.text, visit).split("\n") if paragraph),
         choices,
         step.experiment and h("button", say("lesson.experiment"), act="start_experiment", args=step.experiment),
-        data_point=step.point,
+        step.point and pointer(POINTS[step.point], f"{name} {index}"),
         aria_live="polite",
     )
     return [
@@ -84,6 +84,11 @@ def step_nodes(visit: Visit, lesson: Lesson) -> list[Node]:
         body,
         h("div.wraps", back, onward),
     ]
+
+
+def pointer(selector: str, key: str) -> Node:
+    rule = f"{selector} {{ border-radius: 10px; outline: 4px solid #f0b400; outline-offset: 1px; }}"
+    return h("div", h("style", rule), h("span", reveal=selector, key=key), hidden=True)
 
 
 def verdict(visit: Visit, question: Step) -> Node:

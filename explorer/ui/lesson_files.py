@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator, model_validator
 
 from explorer.messages import ExplorerError
 from explorer.training.experiments import EXPERIMENTS
@@ -13,22 +13,20 @@ from explorer.ui.scene import Shown
 
 FOLDER = Path(__file__).with_name("lessons")
 Text = str | Annotated[dict[Literal["en", "zh"], str], Field(min_length=1)]
-Point = Literal[
-    "transport",
-    "lane1",
-    "lane2",
-    "lanes",
-    "encoder",
-    "decoder",
-    "cross",
-    "heads",
-    "cell",
-    "ablation",
-    "stop",
-    "input",
-    "run",
-    "moment",
-]
+POINTS = {
+    "input": "#source, #sound",
+    "transport": ".transport",
+    "lanes": ".lanes",
+    "lane1": ".lane.lane0",
+    "lane2": ".lane.lane1",
+    **{kind: f'[data-kind="{kind}"]' for kind in ("encoder", "decoder", "cross")},
+    "heads": ".all-heads",
+    "cell": "#cell-panel",
+    "ablation": "#ablation-panel",
+    "stop": ".stop-page",
+    "run": "#runs-panel",
+    "moment": "#moment-panel",
+}
 
 
 class Strict(BaseModel):
@@ -43,17 +41,17 @@ class Step(Strict):
     kind: Literal["read", "predict", "try", "check"]
     text: Text
     show: Show | None = None  # without it, the tabs stay as they are
-    point: Point | None = None
+    point: str | None = None
     choices: list[Text] = []
     answer: int | None = None  # counted from 1
     experiment: str | None = None
     claims: list[dict[str, Any]] = []  # what the text says about a model, in a form that the tests can check
 
-    @field_validator("experiment")
+    @field_validator("experiment", "point")
     @classmethod
-    def known(cls, name: str) -> str:
-        if name not in EXPERIMENTS:
-            raise ValueError(", ".join(EXPERIMENTS))
+    def known(cls, name: str, field: ValidationInfo) -> str:
+        if name not in (names := POINTS if field.field_name == "point" else EXPERIMENTS):
+            raise ValueError(", ".join(names))
         return name
 
     @model_validator(mode="after")

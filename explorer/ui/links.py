@@ -24,7 +24,12 @@ def make_link(visit: Visit) -> str:
         lane.model_dump(exclude_defaults=True) | {"decoder": visit.choice(index)[0]}
         for index, lane in enumerate(visit.scene.lanes)
     ]
-    shown |= {"model": visit.model_name, "source": visit.text, "lanes": lanes}
+    shown |= {
+        "model": visit.model_name,
+        "source": visit.text,
+        "lanes": lanes,
+        "heads": visit.scene.at.heads | visit.scene.heads,
+    }
     return f"#v={VERSION}&scene={quote(json.dumps(shown, ensure_ascii=False, separators=(',', ':')), safe='')}"
 
 

@@ -93,8 +93,17 @@ def status_card(visit: Visit, run: Owned, job: Job) -> Node:
         ),
         h("p.hint", " · ".join(filter(None, facts))),
         scores and h("p.hint", say("run.scores"), " ", " · ".join(scores)),
+        memorised(job) and h("p.note", say("run.memorised")),
         data_status=status,
     )
+
+
+def memorised(job: Job) -> bool:
+    """It has learned the user's training examples by heart, and little else."""
+    scores, history = job.report.get("scores"), history_of(job)
+    if job.plan.task != "pairs" or not (scores and history.losses):
+        return False
+    return history.final_loss < 0.05 and scores[0]["metrics"]["exact"] < 50
 
 
 def dashboard(visit: Visit, job: Job) -> list[Node]:
@@ -107,7 +116,7 @@ def dashboard(visit: Visit, job: Job) -> list[Node]:
             h("span.right" if text in answers else "span", text[:160] or "∅", " ✓" * (text in answers))
             for text in outputs
         ]
-        rows.append([source or say("page.recording"), answers[0], *marks])
+        rows.append([source or say("page.recording"), " / ".join(answers[:3]), *marks])
     header = [say(key) for key in ("sample.source", "sample.answer", "curve.ar", "curve.nat")][: len(rows[0])]
     accuracy = accuracy_figure(history, recipe.steps, recipe.nat, report["metric"], say)
     forming = h("small", say("run.forming"))

@@ -30,6 +30,7 @@ class At(BaseModel):
     hypothesis: Index = 0
     slot: Index = 0
     head: tuple[Kind, Index, Annotated[int, Field(ge=-1, le=100)]] = ("cross", 0, 0)
+    heads: dict[Kind, tuple[Index, int]] = {}
 
 
 class InsideChoice(BaseModel):

@@ -54,7 +54,7 @@ def header(visit: Visit, _: Any = None) -> Reply:
         h(
             "button",
             say(f"drawer.{name}"),
-            set={"drawer": None if scene.drawer == name else name},
+            set={"drawer": name} if scene.drawer != name else {"drawer": None, "lesson": None},
             aria_expanded=str(scene.drawer == name).lower(),
         )
         for name in ("lessons", "share")
@@ -93,6 +93,7 @@ def bar(visit: Visit, _: Any = None) -> Reply:
 
     def example(text: str) -> Node:
         label = " ".join(text.partition(":")[2]) if codec.audio else text
+        label = label if len(label) <= 40 else "… " + " ".join(label.split()[-4:])  # long ones tend to begin alike
         current = codec.audio and text == visit.text and not visit.scene.clip
         return h(
             "button.example",

@@ -37,13 +37,14 @@ class Site:
         self, limits: Limits, device: str | None = None, lessons: Path | None = None, address: str = ""
     ) -> None:
         self.limits, self.address = limits, address
+        # First, because `spaces` must be imported before anything asks for CUDA.
+        self.jobs = Jobs(ZeroGpu() if on_zero_gpu() else WorkerProcess(), device, limits.seconds)
         self.device = choose_device("cpu" if on_zero_gpu() else device)  # ZeroGPU lends its GPU only for a call
         self.trains_on = "ZeroGPU" if on_zero_gpu() else describe_device(self.device)
         self.cores = torch.get_num_threads()
         self.bundled = bundled_names()
         self.lessons = read_lessons(lessons)
         self.visitors = Visitors(limits.disk_megabytes)
-        self.jobs = Jobs(ZeroGpu() if on_zero_gpu() else WorkerProcess(), device, limits.seconds)
         self.models = Memo(600 << 20, weight_bytes)
         self.encodings = Memo(128 << 20, lambda replay: (1 << 20) + sum(x.nbytes for x in replay.kept.values()))
         self.lanes = Memo(

@@ -131,7 +131,7 @@ class Visit:
         chosen, known = self.scene.lanes[index], self.checkpoint.engine.decoders
         if chosen.decoder not in known:
             chosen = LaneChoice(
-                decoder="greedy" if index == 0 else "nat-length" if "nat-length" in known else "beam",
+                decoder="greedy" if index == 0 else "nat-length" if "nat-length" in known else "sample",
                 hand={} if chosen.decoder else chosen.hand,
             )
             chosen.options = {} if self.scene.lanes[index].decoder else self.scene.lanes[index].options

@@ -16,8 +16,8 @@ PADDING_SHARE = 0.07  # of the axis, for the one column that stands for all the 
 
 
 def time_ticks(seconds: float, scale: float = 1.0) -> list[tuple[float, str]]:
-    step = next(step for step in (0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10) if seconds / step <= 6)
-    marks = [index * step for index in range(int(seconds / step - 0.6) + 1)]
+    step = next(step for step in (0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10) if seconds / step <= 5)
+    marks = [index * step for index in range(max(int(seconds / step - 0.9), 0) + 1)]
     return [(scale * mark / seconds, f"{mark:g}") for mark in marks] + [(scale, f"{seconds:.2f} s")]
 
 

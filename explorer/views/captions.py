@@ -53,7 +53,7 @@ def slot_caption(trace: Trace, step: Pass, slot: Slot, read: list[str], written:
             "its_chance": percent(slot.expected.probability),
         }
     if is_forced(slot):
-        return say("slot.forced", **values)
+        return say("slot.forced" if slot.loss is None else "slot.forced_unread", **values)
     if slot.loss is not None:
         return say("slot.loss", **values, loss=slot.loss)
     if slot.mark in ("pinned", "kept", "dropped", "accepted", "rejected", "discarded"):

@@ -27,8 +27,8 @@ def comparison(
             line(name, [value], [score.metrics[metric]], index, mode="markers")
             for index, (name, value, score) in enumerate(zip(names, values, found.scores, strict=True))
         ]
-        for point in points:
-            point["marker"] |= {"size": 13, "opacity": 0.85}
+        for index, point in enumerate(points):  # open and of different sizes, since several often coincide
+            point["marker"] |= {"size": 24 - 2 * index, "symbol": 100 + index, "line": {"width": 2}}
         return figure(points, title, quality, {"rangemode": "tozero"})
 
     by_length = []
@@ -39,9 +39,9 @@ def comparison(
     bars = {
         "type": "bar",
         "name": say("table.repeats"),
-        "x": names,
-        "y": [score.repeats for score in found.scores],
-        "marker": {"color": COLOURS},
+        "x": [*names, say("compare.right")],
+        "y": [*(score.repeats for score in found.scores), found.right_repeats],
+        "marker": {"color": [*COLOURS[: len(names)], "#bbbbbb"]},
     }
     repeats = figure([bars], "", say("table.repeats"), y_axis={"rangemode": "tozero"})
     repeats["layout"]["showlegend"] = False
@@ -85,6 +85,13 @@ def cases(found: Evaluation, open_case: Callable[[int, str], dict[str, Any]], sa
         ]
         if buttons:
             source = example.source if isinstance(example.source, str) else say("page.recording")
-            rows.append([source, example.target, greedy + " ✓" * is_right(greedy, example), h("div.wraps", buttons)])
+            rows.append(
+                [
+                    source,
+                    " / ".join([example.target, *example.also[:2]]),
+                    greedy + " ✓" * is_right(greedy, example),
+                    h("div.wraps", buttons),
+                ]
+            )
     header = [say("sample.source"), say("sample.answer"), decoder_name("greedy", say), say("compare.others")]
     return table([header, *rows[:CASES]]) if rows else h("p", say("compare.agree"))

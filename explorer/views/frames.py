@@ -65,6 +65,7 @@ class Frames:
     def add_slots(self, step: Pass, hypothesis: Hypothesis) -> None:
         tokenizer, slots = self.trace.tokenizer, hypothesis.slots
         read, written = tokenizer.labels(hypothesis.read), tokenizer.labels([slot.written for slot in slots])
+        watched = step.mode is not Mode.AR or not tokenizer.closed  # digits repeat, and in AR that is no fault
         for at, (slot, row) in enumerate(zip(slots, self.maps.rows(step.mode, hypothesis.read), strict=True)):
             if id(slot) in self.known:
                 continue
@@ -78,7 +79,7 @@ class Frames:
                     "shade": round(slot.probability, 3),
                     "mark": slot.mark if slot.mark != "forced" or is_forced(slot) else "",
                     "blank": step.mode is not Mode.AR and slot.read == BLANK,
-                    "repeat": at > 0 and slot.written == slots[at - 1].written != tokenizer.end,
+                    "repeat": watched and at > 0 and slot.written == slots[at - 1].written != tokenizer.end,
                     "expected": slot.expected and tokenizer.label(slot.expected.token),
                     "loss": None if slot.loss is None else f"{abs(slot.loss):.2f}",
                     "row": row,

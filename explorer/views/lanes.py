@@ -122,7 +122,7 @@ def chance(trace: Trace, say: Voice) -> Node | None:
 
 def footer(lane: Lane, index: int, live: bool, say: Voice) -> list[Node]:
     trace, original = lane.trace, lane.original
-    nodes = [*lengths(trace, index, live, say), h("span.side", say("lane.output"))]
+    nodes = [*lengths(trace, index, live, say), h("span.side", say("lane.final"))]
     if original is None:
         return [*nodes, h("div.output", trace.text or h("i", say("lane.empty")))]
     nodes.append(

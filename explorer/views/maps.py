@@ -16,7 +16,7 @@ from explorer.decoding.trace import Trace
 from explorer.model.transformer import Mode
 from explorer.views.axes import SourceAxis
 from explorer.views.heads import interest
-from explorer.views.nodes import pack
+from explorer.views.nodes import pack, percent
 
 MEAN = -1  # in place of a head: the mean of a layer's heads
 FULL = 65535  # a weight of 1, as stored
@@ -99,7 +99,10 @@ class Maps:
         table, sound = self.table(head), self.trace.source.clip and head.kind != "decoder"
         sent = {"data": pack(table, "<u2"), "keys": table.shape[1], "top": self.top(head)}
         if head.kind == "cross":
-            sent["peaks"] = table.argmax(axis=1).tolist()
+            sent["peaks"] = table[:, : -1 if self.axis.padded else None].argmax(axis=1).tolist()
+            sent |= (
+                {"padding": [percent(weight / FULL) for weight in table[:, -1].tolist()]} if self.axis.padded else {}
+            )
             sent |= {"spans": [self.axis.span(row.astype(float)) for row in table]} if sound else {}
         return sent
 
@@ -113,8 +116,12 @@ class Maps:
     def thumbnail(self, head: Head, step: int, hypothesis: int) -> dict[str, Any]:
         """Shrunk by taking maxima, so that a thin bright line survives."""
         weights = self.sheet(head, step, hypothesis)
-        if head.kind == "decoder" and self.trace.steps[step].mode is Mode.AR:
-            weights[np.triu_indices(len(weights), 1)] = np.nan
+        if head.kind != "encoder" and self.trace.steps[step].mode is Mode.AR:
+            later = max(self.tables["decoder"].shape[-1] - len(weights), 0)  # rows that are still to come
+            if head.kind == "decoder":
+                weights = np.pad(weights, [(0, 0), (0, later)])
+                weights[np.triu_indices(len(weights), 1, weights.shape[1])] = np.nan
+            weights = np.pad(weights, [(0, later), (0, 0)], constant_values=-np.inf)
         for axis, size in enumerate(weights.shape):
             weights = np.fmax.reduceat(weights, np.arange(0, size, math.ceil(size / THUMBNAIL)), axis=axis)
         return {"data": pack(weights, "<f4"), "keys": weights.shape[1], "top": self.top(head)}

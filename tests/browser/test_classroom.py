@@ -3,6 +3,7 @@ import subprocess
 from http.server import BaseHTTPRequestHandler
 
 import pytest
+import torch
 from axe_playwright_python.sync_playwright import Axe
 from gradio_client import Client, handle_file
 from gradio_client.exceptions import AppError
@@ -171,3 +172,34 @@ def test_gradio_client_reaches_decode_and_attention_and_nothing_else(address, lo
     )
     with pytest.raises(AppError, match="no model"):
         client.predict(model=str(tmp_path), source="1", api_name="/decode")
+
+
+@pytest.mark.skipif(not torch.version.cuda, reason="on ZeroGPU, `spaces` needs a CUDA build of torch (but no GPU)")
+def test_it_starts_on_zero_gpu_with_the_real_spaces_package(visit):
+    """ZeroGPU's scheduler is a stand-in that takes the start-up report and then has no GPU to give."""
+    asked = []
+
+    class Scheduler(BaseHTTPRequestHandler):
+        def log_message(self, *_):
+            pass
+
+        def do_POST(self):
+            asked.append(self.path.split("?")[0])
+            self.send_response(200 if "startup" in self.path else 503)
+            self.send_header("Content-Length", "0")
+            self.end_headers()
+
+    space = {"SPACE_ID": "user/space", "SPACES_ZERO_GPU": "true"}
+    with (
+        serving(Scheduler) as scheduler,
+        running_app(SPACES_ZERO_DEVICE_API_URL=scheduler, **space) as address,
+    ):
+        page = visit(address)
+        tab(page, "Train")
+        expect(page.locator("#train-panel")).to_contain_text("on ZeroGPU")
+        page.locator("#start").click()
+        expect(page.locator(".run")).to_contain_text("The run failed")
+        choose(page, "reverse", "1234")
+        tab(page, "Decode")
+        expect(lane(page, 0).locator(".output")).to_have_text("4321")
+    assert asked[:2] == ["/startup-report", "/schedule"]

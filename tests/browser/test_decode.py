@@ -49,7 +49,8 @@ def test_stepping_makes_no_request_and_draws_the_models_numbers(visit, load):
     expect(page.locator(".caption")).to_contain_text("reads “BEGIN 5 1” and picks “4”")
 
     cells = Image.open(io.BytesIO(page.locator('[data-kind="decoder"] .cells').screenshot())).convert("RGB")
-    assert cells.getpixel((cells.width * 11 // 12, cells.height // 12)) == (200, 204, 212)  # masked is grey
+    corner = [cells.getpixel((cells.width * 11 // 12 + shift, cells.height // 12)) for shift in range(7)]
+    assert corner.count((200, 204, 212)) == 6  # masked is grey, and hatched
     page.keyboard.press("Space")
     expect(player).to_have_attribute("data-step", "6")
     lane(page, 1).locator(".slot").nth(1).click()

@@ -1,6 +1,5 @@
 import copy
 import json
-import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -207,7 +206,7 @@ def test_two_processes_match_one_with_the_same_total_batch(python, tmp_path):
         "--rdzv-backend c10d --rdzv-endpoint 127.0.0.1:0 --local-addr 127.0.0.1"
     )
     done = python(*launcher.split(), "-m", "explorer", *arguments)
-    assert json.loads(done.stdout)["steps"] == 12, done.stderr  # printed once
+    assert [json.loads(line)["steps"] for line in done.stdout.splitlines() if line.startswith("{")] == [12], done.stderr
     one, two = train(batch_size=15), explorer.load(tmp_path / "two", "cpu")
     np.testing.assert_allclose(two.checkpoint.history.losses, one.checkpoint.history.losses, rtol=2e-3)
     # A key's bias has no true gradient, so Adam follows rounding noise there.
@@ -220,8 +219,7 @@ def test_two_processes_match_one_with_the_same_total_batch(python, tmp_path):
 def test_snapshots_start_from_random_weights_and_are_bounded():
     model = train(steps=40)
     assert model.snapshots[0] == 0 and len(model.snapshots) <= 9
-    with warnings.catch_warnings(action="ignore"):
-        untrained = train(steps=1, learning_rate=0)
+    untrained = train(steps=1, learning_rate=0)
     torch.testing.assert_close(weights(model.at(0)), weights(untrained), atol=2e-3, rtol=0)
 
 

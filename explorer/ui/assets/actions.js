@@ -62,5 +62,14 @@ function addActions(page) {
       if (document.execCommand("copy")) page.tell(done); // navigator.clipboard is withheld over plain HTTP
     },
   });
+  // Brings something into view once, when the element that asks for it first appears.
+  widgets.reveal = (element, selector) => {
+    element.timer ??= setTimeout(() => {
+      const target = page.root.querySelector(selector);
+      const { top, height } = target?.getBoundingClientRect() ?? {};
+      if (height > innerHeight * 0.6 && top > 0 && top < innerHeight / 2) return; // tall, and its beginning is in view
+      target?.scrollIntoView({ behavior: "smooth", block: "nearest" });
+    }, 400);
+  };
   widgets.link = (input, { base, fragment }) => (input.value = (base || location.origin + location.pathname) + fragment);
 }

@@ -64,8 +64,8 @@ function followTrace(page) {
       if (reply.data) {
         if (told) page.tell("");
         [page.shown, told] = [keyNow(), false];
+        player.show(reply.data, good?.input === input());
         good = { input: input(), choices: structuredClone({ lanes: state.lanes, off: state.off, snapshot: state.snapshot, prompt: state.prompt }) };
-        player.show(reply.data);
       } else if (reply.error && good?.input === input()) {
         store.write(good.choices); // a refused option is undone, and the picture that is there stays true
         [task.key, told] = [keyNow(), true];

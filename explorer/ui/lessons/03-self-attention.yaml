@@ -3,7 +3,7 @@ title:
   zh: 自注意力与多头
 steps:
   - kind: read
-    show: {model: translate, source: Mi hermana trabaja en un hospital pequeño., tab: attention, kind: encoder, step: 99}
+    show: {model: translate, source: Mi hermana trabaja en un hospital pequeño., tab: attention, kind: encoder, heads: {encoder: [0, 0]}, step: 99}
     point: encoder
     text:
       en: In self-attention, every token looks at every token of the same sequence. A row is the token that asks (the query); a column is the token that is looked at (the key). The stronger the colour, the more weight.

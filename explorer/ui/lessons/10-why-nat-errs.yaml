@@ -3,11 +3,11 @@ title:
   zh: 非自回归为何出错，修正如何补救
 steps:
   - kind: predict
-    show: {model: two-answers, source: 86753, lanes: [{decoder: greedy}, {decoder: greedy}], step: 1}
+    show: {model: two-answers, source: 3141592, lanes: [{decoder: greedy}, {decoder: sample}], step: 1}
     point: lane1
     text:
-      en: This model sorts digits, upwards or downwards; both are right. So its first token is a toss-up between 3 and 8. What will NAT write, with every slot choosing alone?
-      zh: 这个模型给数字排序，升序降序都算对，所以第一个词元在 3 和 8 之间难分高下。非自回归时每个槽位各自选择，它会写出什么？
+      en: This model sorts digits, upwards or downwards; both are right. So its first token is a toss-up between 1 and 9. What will NAT write, with every slot choosing alone?
+      zh: 这个模型给数字排序，升序降序都算对，所以第一个词元在 1 和 9 之间难分高下。非自回归时每个槽位各自选择，它会写出什么？
     choices:
       - {en: Always one of the two orders, zh: 总是两种顺序之一}
       - {en: Often a mixture of both, zh: 常常是两种的混合}

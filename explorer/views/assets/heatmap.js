@@ -5,10 +5,15 @@
 
 const FONT = 13;
 const ruler = document.createElement("canvas").getContext("2d");
-const shorten = (label) => ([...label].length > 26 ? `${[...label].slice(0, 25).join("")}…` : label);
 function widthOf(label) {
   ruler.font = `600 ${FONT}px system-ui, sans-serif`;
-  return ruler.measureText(shorten(label)).width;
+  return ruler.measureText(label).width;
+}
+function shorten(label, room) {
+  if (label.length * FONT <= room) return label;
+  const letters = [...label].slice(0, 40);
+  while (letters.length > 1 && widthOf(letters.join("")) > room) letters.splice(-2, 2, "…");
+  return letters.join("");
 }
 const widest = (axis) => widthOf(axis.widest ?? axis.labels.reduce((best, label) => (label.length >= best.length ? label : best), ""));
 
@@ -35,7 +40,7 @@ function layOut(element, spec) {
 
 function paintCells(canvas, spec, { x, y }) {
   const ratio = window.devicePixelRatio || 1;
-  const [cells, masked, line] = [colours(spec.values, spec.top), rgba(palette().masked), rgba(palette().line)];
+  const [cells, masked, line] = [colours(spec.values, spec.top, spec.bottom), rgba(palette().masked), rgba(palette().line)];
   // For each pixel along an axis: its cell, -1 outside all cells, -2 on the line between two.
   const lookUp = (scale) => {
     const found = Int32Array.from(range(Math.round(scale.size * ratio)), (pixel) => scale.cellAt((pixel + 0.5) / ratio));
@@ -51,31 +56,38 @@ function paintCells(canvas, spec, { x, y }) {
       pixels[start + pixel] = row === -2 || column === -2 ? line : outside ? masked : cells[row * spec.columns.labels.length + column];
     });
   });
+  // Masked cells are hatched, so that no shade of the scale can be taken for them.
+  const gap = Math.round(7 * ratio);
+  for (let row = 0; row < down.length; row++) {
+    for (let at = row * across.length + gap - 1 - (row % gap); at < (row + 1) * across.length; at += gap) if (pixels[at] === masked) pixels[at] = line;
+  }
   putPixels(canvas, pixels, across.length);
 }
 
 // The labels that fit, as [pixel, text, index]. Crowded ones are thinned; the one in focus always stays.
-function labelsOf(scale, needed, focus) {
+function labelsOf(scale, needed, room, focus) {
   const { axis, edges, step } = scale;
   const inside = ([pixel]) => pixel >= -1 && pixel <= scale.size + 1;
   if (axis.ticks) return axis.ticks.map(([share, text]) => [scale.place(share), text]).filter(inside);
   const every = Math.ceil(needed / step);
   const kept = (index) => index === focus || (index % every === 0 && !(Math.abs(index - focus) < every));
-  return axis.labels.map((text, index) => [(edges[index] + edges[index + 1]) / 2, shorten(text), index]).filter((label) => label[1] && kept(label[2]) && inside(label));
+  return axis.labels.map((text, index) => [(edges[index] + edges[index + 1]) / 2, text, index])
+    .filter((label) => label[1] && kept(label[2]) && inside(label))
+    .map(([pixel, text, index]) => [pixel, shorten(text, room), index]);
 }
 
-function overlay(spec, { x, y, slanted }) {
+function overlay(spec, { x, y, slanted, left: margin }) {
   const token = (axis, index) => (axis.tokens && index !== undefined ? `${axis.tokens}:${index}` : null);
   const box = (selector, [x0, x1], [y0, y1], more) => {
     const [left, right, top, bottom] = [clamp(x0, 0, x.size), clamp(x1, 0, x.size), clamp(y0, 0, y.size), clamp(y1, 0, y.size)];
     return right > left && bottom > top && h(selector, { x: left, y: top, width: right - left, height: bottom - top, ...more });
   };
   const cell = (scale, index) => scale.edges.slice(index, index + 2);
-  const rows = labelsOf(y, FONT - 1, spec.focus).flatMap(([pixel, text, index]) => [
+  const rows = labelsOf(y, FONT, margin + 2, spec.focus).flatMap(([pixel, text, index]) => [
     h(index !== undefined && index === spec.focus ? "text.row.focus" : "text.row", { x: -6, y: pixel + 4, "data-token": token(spec.rows, index) }, text),
     token(spec.rows, index) && box("rect.band", [0, x.size], cell(y, index), { "data-token": token(spec.rows, index) }),
   ]);
-  const columns = labelsOf(x, slanted ? FONT + 2 : spec.columns.numbered ? 34 : 1).flatMap(([pixel, text, index]) => {
+  const columns = labelsOf(x, slanted ? FONT + 4 : spec.columns.numbered ? 34 : 1, 100).flatMap(([pixel, text, index]) => {
     const place = slanted ? { transform: `translate(${pixel + 4} ${y.size + 11}) rotate(-42)` } : { x: pixel, y: y.size + 16 };
     return [
       h(slanted ? "text.row" : "text.column", { ...place, "data-token": token(spec.columns, index) }, text),
@@ -87,7 +99,7 @@ function overlay(spec, { x, y, slanted }) {
     h("rect.frame", { width: x.size, height: y.size }),
     h("g", {}, ...rows),
     h("g", {}, ...columns),
-    spec.columns.extra && last[0] < x.size && h("text.extra", { transform: `translate(${(last[0] + last[1]) / 2 + 4} -6) rotate(-90)` }, spec.columns.extra),
+    spec.columns.extra && last[0] < x.size && h("text.extra", { transform: `translate(${x.size + 12} ${y.size}) rotate(-90)` }, `${spec.columns.extra} ↑`),
     spec.focus != null && box("rect.outline", [0, x.size], cell(y, spec.focus)),
     spec.cell && box("rect.outline.cell", cell(x, spec.cell[1]), cell(y, spec.cell[0])),
   ];

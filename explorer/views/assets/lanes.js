@@ -54,17 +54,18 @@ function laneCard(trace, state, view) {
   const { lane, frame, slots } = view;
   const rows = { expected: slots.some((slot) => slot.expected), loss: slots.some((slot) => slot.loss) };
   const sides = [trace.text.reads, trace.text.writes, rows.expected && frame.expected, rows.loss && trace.text.loss];
-  const columns = range(Math.max(slots.length, frame.room)).map((at) => slotColumn(view, slots[at], at, rows));
+  const columns = range(roomOf(view)).map((at) => slotColumn(view, slots[at], at, rows));
   const branches = lane.frames.slice(0, view.current + 1).flatMap((earlier) => earlier.branches);
+  const done = view.current + 1 === lane.frames.length;
   const depth = Math.max(...lane.frames.map((each) => each.hypotheses.length));
-  const tree = h("div.tree", { style: `--depth:${depth}`, "data-last": view.current + 1 === lane.frames.length }, ...branches);
+  const tree = h("div.tree", { style: `--depth:${depth}`, "data-last": done }, ...branches);
   return h(
-    `section.card.lane.lane${view.index}`, { "aria-label": lane.name, "data-active": view.index === state.lane },
+    `section.card.lane.lane${view.index}`, { "aria-label": lane.name, "data-active": view.index === state.lane, "data-done": done },
     h("header", {}, ...lane.header, h("span.status", {}, lane.frames[view.current].status)),
     h(
       "div.rows", {},
       h("div.sides", {}, ...sides.filter(Boolean).map((text) => h("span.side", {}, text))),
-      h("div.slots", {}, ...columns),
+      h(`div.slots.${columns.length <= 20 ? "wrapped" : ""}`, {}, ...columns),
       h("span.side", {}, frame.together ? fill(trace.text.slot, { number: view.slot + 1 }) : trace.text.top),
       alternatives(trace, state, view),
       ...(branches.length ? [h("span.side", {}, trace.text.tree), tree] : []),

@@ -6,8 +6,8 @@ function thumbnail(trace, view, kind, head, chosen) {
   const name = nameOf(kind, head);
   const small = trace.thumbnails?.images?.[name];
   const table = small ?? tableOf(trace, view, name);
-  const values = small ? (small.values ??= unpack(small.data, Float32Array)) : table && weightsOf(table, kind, view, view.slots.length);
-  const width = small || kind !== "decoder" ? table?.keys : view.slots.length;
+  const values = small ? (small.values ??= unpack(small.data, Float32Array)) : table && weightsOf(table, kind, view, roomOf(view));
+  const width = small || kind !== "decoder" ? table?.keys : roomOf(view);
   const label = `${titleOf(trace, view, kind)}, ${layerText(trace, head[0])}, ${headText(trace, head[1])}: ${view.lane.descriptions[name]}`;
   const attributes = { set: { kind, [`heads.${kind}`]: head, cell: null }, "data-head": name, "aria-label": label, title: label };
   return h(
@@ -41,10 +41,11 @@ widgets.lines = (element, spec) => {
     const key = row === spec.focus ? -strength : strength;
     if (strength >= 1) paths.set(key, `${paths.get(key) ?? ""}M${left} ${middle(rows, row)}L${right} ${middle(columns, index % spec.columns.labels.length)}`);
   });
-  const labels = (scale, axis, selector, x, focus) =>
-    labelsOf(scale, FONT, focus).map(([y, text, index]) => h(index === focus ? `${selector}.focus` : selector, { x, y: y + 4, "data-token": axis.tokens && `${axis.tokens}:${index}` }, text));
+  const labels = (scale, axis, selector, x, room, kept) =>
+    labelsOf(scale, FONT, room, kept).map(([y, text, index]) => h(axis === spec.rows && index === spec.focus ? `${selector}.focus` : selector, { x, y: y + 4, "data-token": axis.tokens && `${axis.tokens}:${index}` }, text));
+  const keys = labels(columns, spec.columns, "text", right + 5, width - right, spec.columns.labels.length - 1); // END or the padding
   const drawn = [...paths].map(([key, d]) => h(key < 0 ? "path.focus" : "path", { d, opacity: Math.abs(key) / 20 }));
-  patch(element, [h("svg", { "aria-hidden": "true" }, ...drawn, ...labels(rows, spec.rows, "text.row", left - 5, spec.focus), ...labels(columns, spec.columns, "text", right + 5))]);
+  patch(element, [h("svg", { "aria-hidden": "true" }, ...drawn, ...labels(rows, spec.rows, "text.row", left - 5, left, spec.focus), ...keys)]);
 };
 
 function overview(trace, store, view) {

@@ -17,8 +17,8 @@ function playSound(sound, [start, stop] = [0, Infinity]) {
 function transport(trace, state, view, playing) {
   const { text } = trace;
   const slot = view.slots[view.slot];
-  const peak = tableOf(trace, view, nameOf("cross", headOf(trace, state, view, "cross")))?.peaks[slot.row];
-  const looks = peak !== undefined && fill(text.looks, { key: trace.keys.labels[peak] });
+  const table = tableOf(trace, view, nameOf("cross", headOf(trace, state, view, "cross")));
+  const looks = table && fill(table.padding ? text.looks_padded : text.looks, { key: trace.keys.labels[table.peaks[slot.row]], share: table.padding?.[slot.row] });
   const button = (symbol, label, step) => h("button", { act: "go", args: step, "aria-label": label, title: label }, symbol);
   const slider = { type: "range", min: 1, max: trace.steps, value: String(state.step), bind: "step", kind: "number", also: { picks: [null, null] } };
   return h(
@@ -63,7 +63,7 @@ function createPlayer(element, store, fetchMore) {
     const view = views[state.lane];
     const heads = Object.fromEntries(KINDS.map((kind) => [kind, headOf(trace, state, view, kind)]));
     const kind = state.kind ?? "cross";
-    state.at = { lane: state.lane, frame: view.frameIndex, hypothesis: view.hypothesisIndex, slot: view.slot, head: [kind, ...heads[kind]] };
+    state.at = { lane: state.lane, frame: view.frameIndex, hypothesis: view.hypothesisIndex, slot: view.slot, head: [kind, ...heads[kind]], heads };
     Object.assign(element.dataset, { step: state.step, steps: trace.steps });
     if (element.hidden) return pause();
     const decoding = state.tab === "decode";
@@ -143,8 +143,12 @@ function createPlayer(element, store, fetchMore) {
   window.addEventListener("resize", render);
   store.subscribe(render);
   return {
-    show(given) {
+    // While the input stays the same, so do the heads: a before and an after must be of the same head.
+    show(given, sameInput = false) {
       pause();
+      given?.lanes.forEach((lane, index) => {
+        if (sameInput && trace?.lanes[index].name === lane.name) lane.opening = trace.lanes[index].opening;
+      });
       trace = given && Object.assign(given, { live: Boolean(fetchMore) });
       render();
     },

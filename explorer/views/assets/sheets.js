@@ -23,6 +23,7 @@ function headOf(trace, state, view, kind) {
   return layer >= 0 && layer < trace.layers[kind] && head >= MEAN && head < trace.heads ? [layer, head] : view.lane.opening[kind];
 }
 
+const roomOf = (view) => Math.max(view.slots.length, view.frame.room);
 const nameOf = (kind, [layer, head]) => `${kind}.${layer}.${head}`;
 const ownerOf = (trace, view, name) => (name.startsWith("encoder") ? trace : view.lane);
 
@@ -51,7 +52,7 @@ function specOf(trace, view, kind, name) {
   if (!table) return null;
   const common = { top: table.top, maskedText: trace.text.masked };
   if (kind === "encoder") return (table.spec ??= { ...common, rows: trace.queries, columns: trace.keys, values: weightsOf(table, kind) });
-  const room = Math.max(view.slots.length, view.frame.room);
+  const room = roomOf(view);
   const axis = (part, longest) => ({ labels: range(room).map((at) => view.slots[at]?.[part] ?? ""), tokens: `lane${view.index}`, widest: longest });
   view.lane.widestRead ??= view.lane.slots.reduce((best, slot) => (slot.read.length > best.length ? slot.read : best), "");
   return {

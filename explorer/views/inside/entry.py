@@ -10,7 +10,7 @@ from explorer.model.positions import Positions, RelativeBias, sinusoids
 from explorer.views.axes import matrix, time_ticks
 from explorer.views.cell import numbered, vectors
 from explorer.views.inside.walk import Walk, code, first_numbers, formula, shape
-from explorer.views.nodes import h, pack, table
+from explorer.views.nodes import h, table
 from explorer.views.plots import figure, figure_card, line
 
 
@@ -47,6 +47,7 @@ def sound(walk: Walk) -> list[Any]:
     }
     frames = clip.spectrogram.numpy().T[::-1]
     spectrum = matrix(frames, [str(band) for band in range(len(frames), 0, -1)], [])
+    spectrum |= {"bottom": float(frames.min()), "top": float(frames.max()) + 1e-6}
     edges = [min(index * HOP / clip.seconds, 1) for index in range(frames.shape[1] + 1)]
     spectrum["columns"] = {
         "labels": [f"{index * HOP:.2f} s" for index in range(frames.shape[1])],
@@ -58,7 +59,7 @@ def sound(walk: Walk) -> list[Any]:
         formula("x = log(mel · |FFT(25 ms)|²)"),
         shape(say, source.values.shape, "frames", "bands"),
         figure_card(say("inside.wave"), say, figure=wave, height=130),
-        figure_card(say("inside.spectrogram"), say, heatmap=spectrum | {"data": pack(frames, "<f4")}, height=200),
+        figure_card(say("inside.spectrogram"), say, heatmap=spectrum, height=200),
         code(padded_log_mel) if clip.config.padded else code(power_spectrum, log_mel),
     ]
 

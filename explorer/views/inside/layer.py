@@ -15,6 +15,11 @@ from explorer.views.nodes import h
 from explorer.views.plots import figure_card
 
 
+def has_biases(walk: Walk) -> bool:
+    """A pretrained model without them has zeros in their place."""
+    return bool(walk.network.get_parameter("encoder.0.feed_forward.inner.expand.bias").any())
+
+
 def attention(walk: Walk) -> list[Any]:
     say, config, maps = walk.say, walk.network.config, walk.maps
     query, heads, joined, change = walk.tensors("query", "heads", "joined", "change")
@@ -30,7 +35,7 @@ def attention(walk: Walk) -> list[Any]:
     return [
         h("p", say(f"stop.attention.{kind}"), " ", say("stop.attention.heads", heads=config.heads, size=size)),
         formula(f"headᵢ = softmax(qᵢ Kᵢᵀ{f' / √{size}' * config.scale_scores}{' + bias' * biased}) Vᵢ"),
-        formula("y = concat(head₁, …, headₕ) Wᴼ + b"),
+        formula("y = concat(head₁, …, headₕ) Wᴼ" + " + b" * has_biases(walk)),
         shape(say, query.shape, "heads", "positions", "numbers"),
         vectors(say("inside.split"), dict(zip(names, query[0, :, walk.position], strict=True)), say),
         figure_card(say("inside.weights"), say, heatmap=weights, height=24 * config.heads + 70),
@@ -48,10 +53,11 @@ def attention(walk: Walk) -> list[Any]:
 def feed_forward(walk: Walk) -> list[Any]:
     say, config = walk.say, walk.network.config
     x, hidden, change = walk.tensors("normed" if config.norm == "before" else "input", "hidden", "change")
+    activation = "ReLU" if config.activation == "relu" else "GELU"
     active = int((walk.of_token(hidden) > 0).sum())
     return [
         h("p", say("stop.feed_forward.text", width=config.width, size=config.feed_forward, active=active)),
-        formula(f"h = {'ReLU' if config.activation == 'relu' else 'GELU'}(x W₁ + b₁),   y = h W₂ + b₂"),
+        formula(f"h = {activation}(x W₁{' + b₁' * has_biases(walk)}),   y = h W₂{' + b₂' * has_biases(walk)}"),
         shape(say, hidden.shape, "positions", "numbers"),
         vectors(say("inside.hidden"), {"h": walk.of_token(hidden)}, say),
         vectors(

@@ -40,6 +40,8 @@ def title(stop: Stop, config: ModelConfig, causal: bool, say: Voice) -> str:
     if stop.part == "attention":
         own = "encoder" if stop.side == "encoder" else "decoder" if causal else "decoder_open"
         return say("player.cross" if stop.sublayer == "cross" else f"player.{own}")
+    if stop.part == "positions" and config.positions in ("none", "relative"):
+        return say("stop.no_positions")
     return say(f"stop.{config.norm_kind}_norm" if stop.part == "norm" else f"stop.{stop.part}")
 
 
