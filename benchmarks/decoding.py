@@ -70,7 +70,7 @@ def whisper() -> list[str]:
     from transformers import AutoProcessor, WhisperForConditionalGeneration
 
     name = "openai/whisper-tiny"
-    clip = np.resize(spoken_example("en:271828", 16_000), 80_000)
+    clip = np.resize(np.concatenate([spoken_example(f"en:{digits}", 16_000) for digits in ("314", "90567")]), 80_000)
     model, processor = explorer.load(name, "cpu"), AutoProcessor.from_pretrained(name)
     peer = WhisperForConditionalGeneration.from_pretrained(name, attn_implementation="eager").eval()
 
@@ -84,7 +84,13 @@ def whisper() -> list[str]:
         return peer.generate(features, language="en", output_attentions=True, return_dict_in_generate=True)
 
     times = race(ours, theirs, rounds=5)
-    return row("whisper-tiny, a 5 s clip, with attention", times[0], "`transformers`", times[1], 2)
+    return row(
+        f"whisper-tiny, a 5 s clip ({model.decode(clip, language='en').passes} passes), with attention",
+        times[0],
+        "`transformers`",
+        times[1],
+        2,
+    )
 
 
 def run() -> Rows:

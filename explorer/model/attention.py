@@ -28,8 +28,8 @@ def attend(query: Tensor, key: Tensor, value: Tensor, sight: Sight, scale: float
         return scaled_dot_product_attention(query, key, value, mask, scale=scale)  # the lines below, fused
     products = probe("products", query.float() @ key.float().mT)  # [batch, head, query, key]
     scores = probe("scores", products * scale if bias is None else products * scale + probe("bias", bias))
-    masked = scores.where(visible, -math.inf)
-    weights = probe("weights", masked.softmax(dim=-1).where(visible, 0))  # a row that sees nothing is all 0
+    masked = scores + torch.where(visible, 0, -1e30)  # as good as minus infinity, and never NaN
+    weights = probe("weights", masked.softmax(dim=-1) * visible.any(dim=-1, keepdim=True))  # a blind row is all 0
     return weights.to(value.dtype) @ value
 
 

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 # torch multiplies with MKL, which on AMD processors reaches half the speed of oneDNN. Calling oneDNN takes longer to
 # set up, so small products stay where they are. It has no backward pass.
 HAS_BOTH = torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available()
-LARGE = 4_000_000  # multiplications
+LARGE = 1_000_000  # multiplications
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:

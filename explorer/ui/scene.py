@@ -97,6 +97,7 @@ NEW_INPUT: dict[str, Any] = {
 NEW_MODEL: dict[str, Any] = NEW_INPUT | {
     "source": None,
     "step": None,
+    "lane": 0,
     "prompt": {},
     "off": [],
     "heads": {},

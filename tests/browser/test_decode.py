@@ -115,7 +115,7 @@ def test_one_wrong_step_spreads_except_under_teacher_forcing(visit):
     expect(lane(page, 1).locator(".written")).to_have_text([original[-1], *original[1:], "END"])
     expect(lane(page, 1).locator(".loss")).to_have_count(8)
     greedy.get_by_role("button", name="Undo").click()
-    expect(greedy.locator(".output")).to_have_text(original)
+    expect(greedy.locator(".output")).to_have_text([original])
     greedy.locator(".slot").nth(2).click()
     greedy.locator(".typed").fill("7")
     page.keyboard.press("Enter")
@@ -177,6 +177,10 @@ def test_upload_microphone_and_listening(visit, tmp_path):
     page.set_input_files("#sound input", write_audio(tmp_path / "mine.m4a", spoken("507", 44_100), 44_100, "aac"))
     expect(lane(page, 0).locator(".output")).to_have_text("five zero seven")
     expect(page.locator('[data-kind="cross"] .spectrogram canvas')).to_be_visible()
+    page.set_input_files("#sound input", write_audio(tmp_path / "long.wav", spoken("12345"), 8000))
+    expect(page.locator("#player")).to_have_attribute("data-step", "6")  # the new trace's end, not the old one's
+    page.set_input_files("#sound input", tmp_path / "mine.m4a")
+    expect(page.locator("#player")).to_have_attribute("data-step", "4")
     page.evaluate(
         "() => { window.played = []; AudioBufferSourceNode.prototype.start = (_, from) => played.push(from); "
         "AudioBufferSourceNode.prototype.stop = () => {} }"

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import explorer
+from explorer.decoding.replay import Head
 from explorer.training.experiments import EXPERIMENTS
 from explorer.ui.lesson_files import FOLDER, read_lessons
 from explorer.ui.scene import Scene
@@ -37,7 +38,9 @@ def check(claim, visit):
 
     def looks(written, key):
         return (
-            trace.source.tokens.labels[maps.sheet(maps.most_telling("cross"))[trace.tokens.index(written)].argmax()]
+            trace.source.tokens.labels[
+                maps.sheet(Head("cross", *visit.scene.heads["cross"]))[trace.tokens.index(written)].argmax()
+            ]
             == key
         )
 
@@ -108,7 +111,7 @@ def test_a_teachers_folder_adds_and_replaces_lessons(tmp_path):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("title: [", "line 1"),
+        ("title: [a\nsteps: b", "line 2"),
         ("title: A\nsteps: [{kind: read, txt: B}]", "steps > 1"),
         ("title: A\nsteps: [{kind: predict, text: B}]", "answer"),
     ],

@@ -44,11 +44,12 @@ function followTrace(page) {
   const { state } = store;
   const element = root.querySelector("#player");
   const keyNow = () => keyOf(state, TRACED);
-  const player = createPlayer(element, store, async (name, request) => {
+  async function fetchMore(name, request) {
     const key = page.shown;
     const reply = key === keyNow() ? await page.ask(name, request) : {};
     return key === page.shown ? reply.data : null;
-  });
+  }
+  const player = createPlayer(element, store, fetchMore, () => page.shown !== keyNow());
   const input = () => keyOf(state, ["model", "source", "clip"]);
   let good = null; // the last choices that worked for this input
   let told = false;

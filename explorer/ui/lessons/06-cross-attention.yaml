@@ -31,9 +31,9 @@ steps:
       zh: 写第一个数字时，解码器看的是最后一个，依此类推。没有人这样教它，它只见过成对的输入和输出。
     claims: [{lane: 0, output: 2951413, shown_head: [cross, backwards]}]
   - kind: read
-    show: {model: translate, source: Ella compró una bicicleta azul., step: 99}
+    show: {model: translate, source: Ella compró una bicicleta azul., heads: {cross: [1, 2]}, step: 99}
     point: cross
     text:
-      en: In translation the map follows the words. Spanish puts “azul” after the noun, and English puts “blue” before it, so the line has a kink.
-      zh: 在翻译中，这张图跟着词走。西班牙语把“azul”放在名词之后，英语把“blue”放在名词之前，所以斜线拐了一个弯。
+      en: In translation, some heads follow the words, as this one does. Spanish puts “azul” after the noun, and English puts “blue” before it, so the line has a kink.
+      zh: 在翻译中，有些头会跟着词走，这个头就是如此。西班牙语把“azul”放在名词之后，英语把“blue”放在名词之前，所以斜线拐了一个弯。
     claims: [{lane: 0, looks: [blue, azul]}]

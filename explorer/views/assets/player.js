@@ -48,7 +48,7 @@ function attentionBar(trace, state) {
 }
 
 // `fetchMore(what, request)` gets heads or thumbnails that a large trace left out. An exported page has none.
-function createPlayer(element, store, fetchMore) {
+function createPlayer(element, store, fetchMore, outdated = () => false) {
   const { state } = store;
   let trace = null;
   let timer = null;
@@ -56,7 +56,7 @@ function createPlayer(element, store, fetchMore) {
 
   function render() {
     element.hidden = !trace || !["decode", "attention", "inside"].includes(state.tab);
-    if (!trace) return;
+    if (!trace || outdated()) return; // the step may be meant for the trace that is on its way
     state.step = clamp(state.step ?? Math.ceil(trace.steps / 2), 1, trace.steps);
     state.lane = clamp(state.lane ?? 0, 0, trace.lanes.length - 1);
     const views = trace.lanes.map((_, index) => viewOf(trace, state, index));

@@ -79,9 +79,12 @@ function heatmapCard(trace, view, kind, chosen, more = {}) {
   const caption = h(
     "figcaption", {},
     h("h3", { title: trace.text[`${kind}_hint`] }, title),
-    picker(0, range(trace.layers[kind]).map((layer) => [layer, layerText(trace, layer)]), trace.text.layers),
-    picker(1, [...range(trace.heads), MEAN].map((head) => [head, head === MEAN ? trace.text.mean_short : headText(trace, head)]), trace.text.heads),
-    h("details.saves", { saves: trace.text.save }),
+    h(
+      "span.pickers", {},
+      picker(0, range(trace.layers[kind]).map((layer) => [layer, layerText(trace, layer)]), trace.text.layers),
+      picker(1, [...range(trace.heads), MEAN].map((head) => [head, head === MEAN ? trace.text.mean_short : headText(trace, head)]), trace.text.heads),
+      h("details.saves", { saves: trace.text.save }),
+    ),
   );
   const remarks = [spec && spec.top !== 1 && fill(trace.text.stretched, { top: spec.top }), trace.off.includes(name) && trace.text.is_off];
   const described = { role: "img", "aria-label": `${title}: ${view.lane.descriptions[name]}` };
