@@ -1,5 +1,7 @@
 """What a head does on this input, measured from its weights [query, key]."""
 
+from statistics import correlation
+
 import numpy as np
 
 from explorer.messages import Message
@@ -12,8 +14,8 @@ def entropy(shares: np.ndarray) -> np.ndarray:
 
 def trend(weights: np.ndarray) -> float:
     """From 1 (later rows look at later keys) to -1 (at earlier ones)."""
-    peaks = weights.argmax(axis=-1)
-    return float(np.corrcoef(peaks, np.arange(len(peaks)))[0, 1]) if len(peaks) > 2 and np.ptp(peaks) else 0.0
+    peaks = weights.argmax(axis=-1).tolist()
+    return correlation(peaks, range(len(peaks))) if len(peaks) > 2 and len(set(peaks)) > 1 else 0.0
 
 
 def interest(weights: np.ndarray, kind: str) -> float:
@@ -34,7 +36,7 @@ def describe_head(weights: np.ndarray, kind: str, last_key: str) -> Message:
         patterns[last_key] = weights[:, -1]
     if kind != "cross":
         patterns |= {"itself": weights.diagonal()[1:], "previous": weights.diagonal(-1), "next": weights.diagonal(1)}
-    shares = {name: float(cells.mean()) for name, cells in patterns.items() if len(cells) > 1}
+    shares = {name: float(cells.sum()) / len(cells) for name, cells in patterns.items() if len(cells) > 1}
     if shares and max(shares.values()) >= 0.5:
         name = max(shares, key=shares.__getitem__)
         return Message(f"head.{name}", {"share": percent(shares[name])})

@@ -47,11 +47,12 @@ def player(
                 "footer": footer(lane, index, bool(decoders), say),
                 "opening": {kind: head[1:] for kind, head in opening.items()},
                 "weights": weights(lane.maps, ("decoder", "cross")),
-                "descriptions": descriptions(lane.maps, say),
+                "descriptions": descriptions(lane.maps, ("decoder", "cross"), say),
             }
             for index, (lane, opening) in enumerate(zip(lanes, openings, strict=True))
         ],
         "weights": weights(first, ("encoder",)),
+        "descriptions": descriptions(first, ("encoder",), say),
         "whole": whole,
         "layers": {kind: layers_of(kind, first.config) for kind in PLACES},
         "heads": first.config.heads,
@@ -71,9 +72,9 @@ def words(say: Voice) -> dict[str, str]:
     }
 
 
-def descriptions(maps: Maps, say: Voice) -> dict[str, str]:
+def descriptions(maps: Maps, kinds: tuple[str, ...], say: Voice) -> dict[str, str]:
     last = "padding" if maps.axis.padded else "" if maps.trace.source.clip else "end"
-    return {name_of(head): say(describe_head(maps.sheet(head), head.kind, last)) for head in maps.heads()}
+    return {name_of(head): say(describe_head(maps.sheet(head), head.kind, last)) for head in maps.heads(kinds)}
 
 
 def sound(maps: Maps, say: Voice) -> dict[str, Any] | None:

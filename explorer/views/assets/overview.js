@@ -8,12 +8,12 @@ function thumbnail(trace, view, kind, head, chosen) {
   const table = small ?? tableOf(trace, view, name);
   const values = small ? (small.values ??= unpack(small.data, Float32Array)) : table && weightsOf(table, kind, view, roomOf(view));
   const width = small || kind !== "decoder" ? table?.keys : roomOf(view);
-  const label = `${titleOf(trace, view, kind)}, ${layerText(trace, head[0])}, ${headText(trace, head[1])}: ${view.lane.descriptions[name]}`;
+  const label = `${titleOf(trace, view, kind)}, ${layerText(trace, head[0])}, ${headText(trace, head[1])}: ${describe(trace, view, name)}`;
   const attributes = { set: { kind, [`heads.${kind}`]: head, cell: null }, "data-head": name, "aria-label": label, title: label };
   return h(
     `button.thumbnail.${trace.off.includes(name) ? "off" : ""}`, { ...attributes, "aria-pressed": String(name === chosen) },
     h(`canvas.${width > 40 ? "smooth" : ""}`, values ? { pixels: { values, width, top: table.top } } : {}),
-    layerCount(trace) <= 10 && h("small", {}, view.lane.descriptions[name].split(/ ?[(（]/)[0]),
+    layerCount(trace) <= 10 && h("small", {}, describe(trace, view, name).split(/ ?[(（]/)[0]),
   );
 }
 
@@ -66,7 +66,7 @@ function overview(trace, store, view) {
     h(
       "div.enlarged", {},
       heatmapCard(trace, view, shownKind, shown, { onCell, cell }),
-      h("figure.card", {}, linesCaption, spec && h("div.lines", { lines: spec }), h("small.remark", {}, view.lane.descriptions[nameOf(shownKind, shown)])),
+      h("figure.card", {}, linesCaption, spec && h("div.lines", { lines: spec }), h("small.remark", {}, describe(trace, view, nameOf(shownKind, shown)))),
       ...(trace.below ?? []),
     ),
   );

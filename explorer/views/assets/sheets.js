@@ -26,6 +26,7 @@ function headOf(trace, state, view, kind) {
 const roomOf = (view) => Math.max(view.slots.length, view.frame.room);
 const nameOf = (kind, [layer, head]) => `${kind}.${layer}.${head}`;
 const ownerOf = (trace, view, name) => (name.startsWith("encoder") ? trace : view.lane);
+const describe = (trace, view, name) => ownerOf(trace, view, name).descriptions[name];
 
 function tableOf(trace, view, name) {
   const table = ownerOf(trace, view, name).weights[name];
@@ -87,7 +88,7 @@ function heatmapCard(trace, view, kind, chosen, more = {}) {
     ),
   );
   const remarks = [spec && spec.top !== 1 && fill(trace.text.stretched, { top: spec.top }), trace.off.includes(name) && trace.text.is_off];
-  const described = { role: "img", "aria-label": `${title}: ${view.lane.descriptions[name]}` };
+  const described = { role: "img", "aria-label": `${title}: ${describe(trace, view, name)}` };
   const body = spec
     ? h("div.heatmap", { ...described, heatmap: more.onCell ? { ...spec, ...more } : spec })
     : h("p.heatmap.absent", {}, trace.live ? trace.text.loading : trace.text.left_out);
