@@ -24,13 +24,13 @@ WORDS = "the old bridge stays open when the river is low and all children walk t
 
 def opened(browser: Browser, path: Path, ready: str, folder: Path) -> tuple[object, float]:
     page = browser.new_page(**SCREEN)
-    page.set_default_timeout(300_000)
+    page.set_default_timeout(100_000)
 
     def local_copy(route: object) -> None:
         name = next(name for name in LIBRARIES if f"/{name}" in route.request.url)
         route.fulfill(path=folder / "node_modules" / LIBRARIES[name])
 
-    page.route("https://**", local_copy)
+    page.route(lambda url: url.startswith("http"), local_copy)
     started = time.perf_counter()
     page.goto(path.as_uri(), wait_until="commit")
     page.wait_for_function(f"document.querySelector({ready!r})")
@@ -58,7 +58,7 @@ def run() -> Rows:
             }
             labels = trace.source.tokens.labels
             html = head_view(**maps, encoder_tokens=labels, decoder_tokens=labels, html_action="return").data
-            (folder / "theirs.html").write_text(html.replace("'//", "'https://"), "utf-8")
+            (folder / "theirs.html").write_text(f"<meta charset=utf-8>{html}", "utf-8")
 
             page, ours = opened(browser, folder / "ours.html", ".heatmap canvas", folder)
             switch = statistics.median(switches(page, [f"cross.{layer}.0" for layer in range(1, 6)]))

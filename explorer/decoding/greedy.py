@@ -32,11 +32,10 @@ class Greedy(Decoder):
             position = tokens.size(1) - 1
             scores = reader.next_token(tokens)
             forced = position < len(self.prefix)
-            chosen = (
-                torch.full((len(tokens),), self.prefix[position])
-                if forced
-                else self.choose(scores, reader.rows, position)
-            )
+            if forced:
+                chosen = torch.full((len(tokens),), self.prefix[position])
+            else:
+                chosen = self.choose(scores, reader.rows, position)
             if log is not None:
                 slot = self.explain(int(tokens[0, -1]), int(chosen[0]), scores)
                 append(log, slot._replace(mark="forced") if forced else slot)

@@ -76,9 +76,8 @@ class Transformer(nn.Module):
         else:
             x, present = self.audio(source, present, here)
         x = self.dropout(self.source_positions(x, 0, here))
-        sight = Sight(
-            here("visible", padding_mask(present)), self.source_positions.bias(x.size(1), x.size(1), causal=False)
-        )
+        visible, length = here("visible", padding_mask(present)), x.size(1)
+        sight = Sight(visible, self.source_positions.bias(length, length, causal=False))
         for index, layer in enumerate(self.encoder):
             x = layer(x, sight, here.at(index))
         x = here("output", self.encoder_norm(x))

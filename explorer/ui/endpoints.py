@@ -32,7 +32,7 @@ def add_endpoints(site: Site) -> None:
         visit.scene.prompt = {
             name: options.pop(name) for name in engine.codec.tokenizer.prompts().keys() & options.keys()
         }
-        engine.decoder(decoder)  # the page would fall back to another; a program is told
+        engine.decoder(decoder, **options)  # the page would pass over what does not fit; a program is told
         visit.scene.lanes = (LaneChoice.model_construct(decoder=decoder, options=options, hand={}), LaneChoice())
         if audio:
             visit.scene.clip = visit.visitor.add_upload(visit.receive(audio)).id

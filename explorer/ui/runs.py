@@ -60,7 +60,7 @@ def status_text(visit: Visit, job: Job) -> Message:
 def status_card(visit: Visit, run: Owned, job: Job) -> Node:
     say, report = visit.say, job.report
     status, progress = report.get("status", "running"), report.get("progress", {})
-    buttons = [h("button.stop", say("run.stop"), act="stop_run", args=run.id)] if status == "running" else []
+    buttons = [h("button", say("run.stop"), act="stop_run", args=run.id)] if status == "running" else []
     if run.path:
         changes = (NEW_MODEL if run.id != visit.model_name else {}) | {"model": run.id, "tab": "decode"}
         buttons = [

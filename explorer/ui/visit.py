@@ -13,13 +13,14 @@ import torch
 from explorer.data.audio import Samples
 from explorer.data.codec import Source
 from explorer.data.files import unpacked_size
+from explorer.decoding import DECODERS
 from explorer.decoding.engine import Engine
 from explorer.decoding.replay import Head, Replay
 from explorer.messages import ExplorerError, Message, Voice
-from explorer.settings import Setting
+from explorer.settings import Setting, settings_of
 from explorer.storage.checkpoint import Checkpoint
 from explorer.tasks.speech import spoken_example
-from explorer.ui.scene import LaneChoice, Scene
+from explorer.ui.scene import Scene
 from explorer.ui.site import Site
 from explorer.ui.visitors import Owned, Scratch, Visitor
 from explorer.views.lanes import PAGE_LIMITS, Lane
@@ -129,21 +130,16 @@ class Visit:
     def choice(self, index: int) -> tuple[str, dict[str, Any]]:
         """A lane's decoder and options. One that this model lacks gives way to the lane's usual one."""
         chosen, known = self.scene.lanes[index], self.checkpoint.engine.decoders
-        if chosen.decoder not in known:
-            chosen = LaneChoice(
-                decoder="greedy" if index == 0 else "nat-length" if "nat-length" in known else "sample",
-                hand={} if chosen.decoder else chosen.hand,
-            )
-            chosen.options = {} if self.scene.lanes[index].decoder else self.scene.lanes[index].options
-        options = {
-            name: value for name, value in (chosen.options | chosen.hand).items() if value is not None and value != ""
-        }
+        usual = "greedy" if index == 0 else "nat-length" if "nat-length" in known else "sample"
+        decoder = chosen.decoder if chosen.decoder in known else usual
+        options = {name: value for name, value in (chosen.options | chosen.hand).items() if value not in (None, "")}
+        options = {name: options[name] for name in settings_of(DECODERS[decoder]) if name in options}
         for name in PAGE_LIMITS.keys() & options.keys():
             Setting(name, int, None, False, (), 1, PAGE_LIMITS[name]).check(options[name])
-        if chosen.decoder == "teacher-forced" and "reference" not in options:
+        if decoder == "teacher-forced" and "reference" not in options:
             greedy = self.maps("greedy", {}, (), self.scene.snapshot).trace.output.tokens
             options["reference"] = greedy[: self.checkpoint.engine.codec.max_length - 1]
-        return str(chosen.decoder), options
+        return decoder, options
 
     @property
     def off(self) -> tuple[Head, ...]:

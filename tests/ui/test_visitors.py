@@ -89,6 +89,11 @@ def test_limits_are_enforced_on_the_server(visitor, choice, words):
     assert words in page.ask("start_run").error and "limit" in text_of(page.ask("train").nodes)
 
 
+def test_a_lane_that_the_model_lacks_falls_back_and_keeps_the_options_that_fit(visitor):
+    lanes = [{"decoder": "unheard-of", "options": {"top_k": 1}}, {"options": {"temperature": 2}, "hand": {"length": 3}}]
+    assert len(visitor(model="reverse", lanes=lanes).ask("trace").data["lanes"][1]["slots"]) == 3
+
+
 def test_odd_requests_get_a_message(visitor):
     assert "1 to 8" in visitor(lanes=[{"decoder": "beam", "options": {"width": 200}}, {}]).ask("trace").error
     assert visitor(lanes="no").ask("trace").error == visitor().ask("__init__").error == say("error.request")
