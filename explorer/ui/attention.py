@@ -91,7 +91,7 @@ def outcome(visit: Visit, lane: Lane) -> Node:
     say, now, before = visit.say, lane.trace, lane.original
     assert before
     chances = [percent(math.exp(log_probability(before, off))) for off in ((), visit.off)]
-    rows = [
+    rows: list[list[Any]] = [
         ["", say("lane.output"), say("ablate.chance")],
         [say("lane.original"), marked(before.tokens, now.tokens), chances[0]],
         [say("note.heads_off", count=len(visit.off)), marked(now.tokens, before.tokens), chances[1]],

@@ -39,7 +39,8 @@ def pass_caption(trace: Trace, index: int, place: int, say: Voice) -> str:
     if name == "nat-end":
         return say("pass.no_end" if trace.cut_off else "pass.canvas", count=len(slots), dropped=marks.count("dropped"))
     if name == "mask-predict" and index:
-        return say("pass.refine", blanked=sum(slot.read == BLANK for slot in slots), changed=marks.count("changed"))
+        blanked = sum(slot.read == BLANK for slot in slots)
+        return say("pass.refine", count=len(slots), blanked=blanked, changed=marks.count("changed"))
     return say("pass.fill", count=len(slots)) if step.mode is Mode.EXACT else ""
 
 
