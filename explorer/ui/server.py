@@ -4,6 +4,7 @@ import ipaddress
 import json
 import os
 import secrets
+import signal
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -79,7 +80,7 @@ def build(site: Site) -> gr.Blocks:
     return page.queue(max_size=64, default_concurrency_limit=1)
 
 
-def launch(hosting: Hosting = Hosting(), block: bool = True) -> tuple[gr.Blocks, Site]:
+def launch(hosting: Hosting) -> None:
     if bool(hosting.certificate) != bool(hosting.key):
         raise ExplorerError("error.certificate")
     site = Site(SHARED if hosting.is_shared else PRIVATE, hosting.device, hosting.lessons)
@@ -112,6 +113,5 @@ def launch(hosting: Hosting = Hosting(), block: bool = True) -> tuple[gr.Blocks,
         raise ExplorerError("error.cannot_serve", cause=str(error)) from None
     if hosting.classroom:
         site.address = classroom.announce(page.server_port, secure=bool(hosting.certificate))
-    if block:
-        page.block_thread()
-    return page, site
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # as Ctrl+C, so that the visitors' files are removed
+    page.block_thread()

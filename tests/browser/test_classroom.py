@@ -73,8 +73,8 @@ def test_the_keyboard_alone_reaches_a_slot_and_an_alternative(visit):
     expect(lane(page, 0).locator(".forced")).to_have_count(1)
 
 
-def test_over_plain_http_a_link_is_copied_and_outlives_the_server(visit, address):
-    with running_app("--classroom") as first:
+def test_over_plain_http_a_link_is_copied_and_outlives_the_server(visit, address, tmp_path):
+    with running_app("--classroom", TMPDIR=str(tmp_path)) as first:
         page = visit(first.replace("127.0.0.1", "class.test"))
         choose(page, "speech")
         page.get_by_role("button", name="Record").click()
@@ -91,6 +91,7 @@ def test_over_plain_http_a_link_is_copied_and_outlives_the_server(visit, address
         tab(page, "Train")
         expect(page.locator("#models-panel h2")).to_be_visible()
         assert page.get_by_label("a model's folder").count() == 0
+    assert not list(tmp_path.glob("seq2seq-explorer-*"))  # the stopped app has left no files
     later = visit(address + link[link.index("#") :])
     expect(lane(later, 1).locator("select")).to_have_value("nat-end")
     expect(lane(later, 0).locator(".output")).to_have_text("1976-07-04")
