@@ -27,7 +27,9 @@ def bleu(texts: list[str], examples: Sequence[Example]) -> float:
     from sacrebleu.metrics.bleu import BLEU
 
     unspaced = 2 * sum(bool(UNSPACED.search(example.target)) for example in examples) > len(examples)
-    return BLEU(tokenize="zh" if unspaced else "13a", force=True).corpus_score(texts, references(examples)).score
+    # With targets too short to have 4-grams, plain BLEU would be 0 even if all were right.
+    metric = BLEU(tokenize="zh" if unspaced else "13a", force=True, effective_order=True)
+    return metric.corpus_score(texts, references(examples)).score
 
 
 def chrf(texts: list[str], examples: Sequence[Example]) -> float:

@@ -226,6 +226,7 @@ def test_snapshots_start_from_random_weights_and_are_bounded():
 def test_metrics_on_known_cases():
     examples = [Example("", "one two three four"), Example("", "三一四", also=("四一三",))]
     assert METRICS["exact"](["one", "四一三"], examples) == 50
+    assert METRICS["bleu"](["cats"], [Example("", "cats")]) == pytest.approx(100)
     assert METRICS["wer"](["One, two four.", "三二四"], examples) == pytest.approx(100 * 2 / 7)
     assert METRICS["bleu"](
         ["one two three four"], [replace(examples[0], target="one two three four five")]
