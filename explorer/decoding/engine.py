@@ -50,6 +50,11 @@ class Engine:
     def decoders(self) -> list[str]:
         return [name for name, decoder in DECODERS.items() if self.experience.nat or not decoder.needs_nat]
 
+    @property
+    def basic_decoders(self) -> list[str]:
+        """The one AR and the one NAT decoder by which training is followed."""
+        return [name for name in ("greedy", "nat-length") if name in self.decoders]
+
     def configure(self, name: str, encoded: Replay | None, **options: Any) -> tuple["Engine", Decoder]:
         """Sorts options into the model's own prompt, such as a language, and the decoder's."""
         prompts = self.codec.tokenizer.prompts()

@@ -1,7 +1,7 @@
 """The tasks, and the settings of each one's default run."""
 
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from explorer.messages import ExplorerError
 from explorer.tasks.base import Task
@@ -47,6 +47,11 @@ def toy(name: str, settings: dict[str, Any], examples: tuple[str, ...]) -> Task:
     return Task(name, TOYS[name], settings, examples, generated=True)
 
 
+def spoken_digits(name: str, hears: Literal["en", "cmn"], writes: Literal["en", "zh"]) -> Task:
+    examples = (f"{hears}:314", f"{hears}:27182")
+    return Task(name, partial(load_digits, hears, writes), SPEECH, examples, SPEECH_METRICS, listens=True)
+
+
 ALL = [
     Task("translate", load_translation, TRANSLATE, SENTENCES, TEXT_METRICS),
     toy("copy", DIGITS, ("3141592", "8675309", "112233")),
@@ -64,27 +69,11 @@ ALL = [
         ),
     ),
     toy("two-answers", {"steps": 700}, ("3141592", "86753", "902418")),
-    Task("speech", partial(load_digits, "en", "en"), SPEECH, ("en:314", "en:27182"), SPEECH_METRICS, listens=True),
-    Task(
-        "speech-translate",
-        partial(load_digits, "en", "zh"),
-        SPEECH,
-        ("en:314", "en:27182"),
-        SPEECH_METRICS,
-        listens=True,
-    ),
-    Task(
-        "speech-mandarin",
-        partial(load_digits, "cmn", "zh"),
-        SPEECH,
-        ("cmn:314", "cmn:27182"),
-        SPEECH_METRICS,
-        listens=True,
-    ),
+    spoken_digits("speech", hears="en", writes="en"),
+    spoken_digits("speech-translate", hears="en", writes="zh"),
+    spoken_digits("speech-mandarin", hears="cmn", writes="zh"),
     Task("pairs", load_pairs, PAIRS, metrics=("exact", "chrf", "bleu")),
-    Task(
-        "recordings", load_recordings, SPEECH | {"steps": 1500, "max_length": 256}, metrics=SPEECH_METRICS, listens=True
-    ),
+    Task("recordings", load_recordings, SPEECH | {"max_length": 256}, metrics=SPEECH_METRICS, listens=True),
 ]
 TASKS = {task.name: task for task in ALL}
 

@@ -155,7 +155,7 @@ class Run:
         task = find_task(self.plan.task)
         scores = []
         if scored:
-            decoders = [self.engine.decoder(name) for name in ("greedy", "nat-length") if name in self.engine.decoders]
+            decoders = [self.engine.decoder(name) for name in self.engine.basic_decoders]
             trained = self.step * self.recipe.batch_size if self.status == "finished" else 0
             examples = self.dataset.held_out()[: max(self.affordable, trained)]
             scores = evaluate(self.engine, examples, decoders, task.metrics).scores

@@ -33,7 +33,8 @@ class Job:
     @property
     def effort(self) -> float:
         """About the seconds that it takes on one core."""
-        task, size = find_task(self.plan.task), self.plan.model.size(0 if find_task(self.plan.task).generated else 2000)
+        task = find_task(self.plan.task)
+        size = self.plan.model.size(0 if task.generated else 2000)
         return 2 + self.plan.recipe.steps * (
             0.008 + self.plan.recipe.batch_size * size * (5e-9 if task.listens else 2.5e-9)
         )
@@ -102,8 +103,10 @@ class Jobs:
             "task": plan.task,
             "data": list(map(str, plan.data)),
             "settings": plan.settings,
+            "folder": str(job.scratch.path),
+            "device": self.device,
+            "seconds": self.seconds,
         }
-        order |= {"folder": str(job.scratch.path), "device": self.device, "seconds": self.seconds}
         ending: Report = {"status": "failed", "error": ["error.worker_died", {}]}
         try:
             for report in self.trainer.run(order):

@@ -24,11 +24,7 @@ def moment(visit: Visit, _: Any = None) -> Reply:
     place = min(len(snapshots) - 1 if visit.scene.moment is None else visit.scene.moment, len(snapshots) - 1)
     snapshot, steps = snapshots[place], checkpoint.training.step
     step = steps if snapshot is None else snapshot
-    lanes = {
-        name: visit.maps(name, {}, (), snapshot)
-        for name in ("greedy", "nat-length")
-        if name in checkpoint.engine.decoders
-    }
+    lanes = {name: visit.maps(name, {}, (), snapshot) for name in checkpoint.engine.basic_decoders}
     slider = h(
         "input#moment",
         type="range",

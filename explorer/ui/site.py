@@ -33,10 +33,9 @@ def weight_bytes(checkpoint: Checkpoint) -> int:
 
 
 class Site:
-    def __init__(
-        self, limits: Limits, device: str | None = None, lessons: Path | None = None, address: str = ""
-    ) -> None:
-        self.limits, self.address = limits, address
+    def __init__(self, limits: Limits, device: str | None = None, lessons: Path | None = None) -> None:
+        self.limits = limits
+        self.address = ""  # for a class to open; known once the server listens
         # First, because `spaces` must be imported before anything asks for CUDA.
         self.jobs = Jobs(ZeroGpu() if on_zero_gpu() else WorkerProcess(), device, limits.seconds)
         self.device = choose_device("cpu" if on_zero_gpu() else device)  # ZeroGPU lends its GPU only for a call

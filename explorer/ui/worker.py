@@ -48,7 +48,7 @@ class Watcher:
         if time.monotonic() < self.due and not anyway:
             return {}
         started, run, engine = time.monotonic(), self.run, self.run.engine
-        decoders = [engine.decoder(name) for name in ("greedy", "nat-length") if name in engine.decoders]
+        decoders = [engine.decoder(name) for name in engine.basic_decoders]
         texts = [
             [engine.codec.tokenizer.join(out.tokens) for out in engine.predict(self.sources, decoder)]
             for decoder in decoders
@@ -90,7 +90,6 @@ def train(order: dict[str, Any], tell: Any, pause_after: float = float("inf")) -
     first, watcher = run.step == 0, Watcher(run)
     yield {
         "device": describe_device(run.device),
-        "skipped": len(run.dataset.skipped),
         "download": None,
         **watcher.look(),
     }

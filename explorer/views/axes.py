@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from explorer.data.codec import Clip, Source
+from explorer.data.codec import Source
 from explorer.messages import Voice
 from explorer.views.nodes import pack
 
@@ -90,17 +90,19 @@ class SourceAxis:
         room = max(0.4 - (last - first), 0.1) / 2
         return round(max(first - room, 0), 3), round(min(last + room, self.source.clip.seconds), 3)
 
-
-def spectrogram(clip: Clip, share: float = 1.0) -> dict[str, Any]:
-    """Low pitches at the bottom, over `share` of the axis."""
-    frames = clip.spectrogram.numpy()
-    frames = np.maximum.reduceat(frames, np.arange(0, len(frames), math.ceil(len(frames) / 600)))
-    image = ((frames - frames.min()) / max(np.ptp(frames), 1e-6)).T[::-1]
-    return {"height": len(image), "width": image.shape[1], "data": pack(255 * image**1.5, "u1"), "share": share}
+    def spectrogram(self) -> dict[str, Any] | None:
+        """Low pitches at the bottom, over the share of the axis that is not padding."""
+        if self.source.clip is None:
+            return None
+        frames = self.source.clip.spectrogram.numpy()
+        frames = np.maximum.reduceat(frames, np.arange(0, len(frames), math.ceil(len(frames) / 600)))
+        image = ((frames - frames.min()) / max(np.ptp(frames), 1e-6)).T[::-1]
+        share = 1 - PADDING_SHARE * self.padded
+        return {"height": len(image), "width": image.shape[1], "data": pack(255 * image**1.5, "u1"), "share": share}
 
 
 def matrix(values: Any, rows: list[str], columns: list[str], top: float | None = None, **more: Any) -> dict[str, Any]:
     """A heatmap of any numbers. Without `top` its scale is symmetric around 0. NaN is drawn as masked."""
     values = np.asarray(values, dtype=np.float32)
-    scale = {"top": top} if top else {"top": float(f"{max(np.nanmax(np.abs(values)), 1e-6):.2g}"), "signed": True}
-    return {"rows": {"labels": rows}, "columns": {"labels": columns}, "data": pack(values, "<f4"), **scale, **more}
+    top = top or float(f"{max(np.nanmax(np.abs(values)), 1e-6):.2g}")
+    return {"rows": {"labels": rows}, "columns": {"labels": columns}, "data": pack(values, "<f4"), "top": top, **more}

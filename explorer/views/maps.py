@@ -8,10 +8,11 @@ import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from explorer.decoding.replay import PLACES, Head, layers_of
+from explorer.decoding.replay import PLACES, Head, Replay, layers_of
 from explorer.decoding.trace import Trace
 from explorer.model.transformer import Mode
 from explorer.views.axes import SourceAxis
@@ -21,6 +22,7 @@ from explorer.views.nodes import pack, percent
 MEAN = -1  # in place of a head: the mean of a layer's heads
 FULL = 65535  # a weight of 1, as stored
 THUMBNAIL = 32
+ENCODER_TABLES: WeakKeyDictionary[Replay, np.ndarray] = WeakKeyDictionary()  # shared by all decoders of one input
 
 
 def name_of(head: Head) -> str:
@@ -56,11 +58,15 @@ class Maps:
 
     @cached_property
     def encoder(self) -> np.ndarray:
-        layers = (
-            self.trace.replay.encoder_weights(layer, rows=slice(self.axis.real))
-            for layer in range(self.config.encoder_layers)
-        )
-        return np.stack([stored(self.axis.pool_queries(self.axis.pool_keys(weights))) for weights in layers])
+        replay, axis = self.trace.replay, self.axis
+        if replay not in ENCODER_TABLES:
+            layers = (
+                replay.encoder_weights(layer, rows=slice(axis.real)) for layer in range(self.config.encoder_layers)
+            )
+            ENCODER_TABLES[replay] = np.stack(
+                [stored(axis.pool_queries(axis.pool_keys(weights))) for weights in layers]
+            )
+        return ENCODER_TABLES[replay]
 
     def heads(self, kinds: tuple[str, ...] = tuple(PLACES), means: bool = True) -> list[Head]:
         numbers = [*range(self.config.heads), *[MEAN] * means]

@@ -7,7 +7,6 @@ import numpy as np
 
 from explorer.decoding.replay import PLACES, Head, layers_of
 from explorer.messages import Voice, catalogue
-from explorer.views.axes import PADDING_SHARE, spectrogram
 from explorer.views.frames import Frames
 from explorer.views.heads import describe_head
 from explorer.views.lanes import Lane, decoder_name, family, footer, header
@@ -27,8 +26,6 @@ def player(
     `decoders` are those that a server stands ready to run; an exported page has none.
     """
     first = lanes[0].maps
-    for lane in lanes[1:]:
-        lane.maps.encoder = first.encoder
     whole = sum(lane.maps.size() for lane in lanes) - (len(lanes) - 1) * first.encoder.nbytes <= budget
     openings = [{kind: lane.maps.most_telling(kind) for kind in PLACES} for lane in lanes]
     chosen = {*wanted, *(head for opening in openings for head in opening.values())}
@@ -84,6 +81,6 @@ def sound(maps: Maps, say: Voice) -> dict[str, Any] | None:
     return {
         "rate": clip.config.rate,
         "samples": pack(samples, "<i2"),
-        "spectrogram": spectrogram(clip, 1 - PADDING_SHARE * maps.axis.padded),
+        "spectrogram": maps.axis.spectrogram(),
         "legend": say("legend.padded" if maps.axis.padded else "legend.sound"),
     }

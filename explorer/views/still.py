@@ -7,7 +7,6 @@ import numpy as np
 from explorer.decoding.replay import Head
 from explorer.messages import Voice
 from explorer.model.transformer import Mode
-from explorer.views.axes import PADDING_SHARE, spectrogram
 from explorer.views.maps import MEAN, Maps
 from explorer.views.nodes import pack
 
@@ -23,15 +22,12 @@ def still(maps: Maps, head: Head, say: Voice) -> dict[str, Any]:
     rows: dict[str, Any] = {"labels": [f"{first} → {second}" for first, second in zip(read, written, strict=True)]}
     if head.kind == "decoder" and mode is Mode.AR:
         weights[np.triu_indices(len(weights), 1)] = np.nan
-    clip = trace.source.clip
     return {
         "rows": maps.axis.describe(say, keys=False) if head.kind == "encoder" else rows,
         "columns": {"labels": read} if head.kind == "decoder" else maps.axis.describe(say),
         "data": pack(weights, "<f4"),
         "top": maps.top(head),
-        "spectrogram": spectrogram(clip, 1 - PADDING_SHARE * maps.axis.padded)
-        if clip and head.kind == "cross"
-        else None,
+        "spectrogram": maps.axis.spectrogram() if head.kind == "cross" else None,
     }
 
 

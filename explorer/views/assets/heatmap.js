@@ -1,6 +1,6 @@
 // A heatmap: cells on a canvas, labels in an SVG over it. Drag to zoom in, double-click to zoom out.
 //
-// spec: { rows, columns, values (or data, as base64), top, signed, focus, cell, spectrogram, onCell }
+// spec: { rows, columns, values (or data, as base64), top, bottom, focus, cell, spectrogram, onCell }
 // axis: { labels, tokens, widest } for tokens, or { labels, edges, ticks, extra } for seconds
 
 const FONT = 13;
