@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from torch import Tensor
+import numpy as np
+from numpy.typing import NDArray
 
 from explorer.data.tokenizers import WORD_START, Tokenizer, Tokens, subword_label
 from explorer.messages import ExplorerError
@@ -47,7 +48,7 @@ class Pieces(Tokenizer):
     def join(self, tokens: Sequence[int]) -> str:
         return str(self.inner.decode(list(tokens))).strip()
 
-    def strike_out(self, scores: Tensor, start: int) -> None:
+    def strike_out(self, scores: NDArray[np.float32], start: int) -> None:
         pass
 
     def describe(self) -> dict[str, Any]:
@@ -73,17 +74,17 @@ class PromptedBytes(Pieces):
     def prompted(self, **chosen: Any) -> Tokenizer:
         return replace(self, **chosen)
 
-    def strike_out(self, scores: Tensor, start: int) -> None:
+    def strike_out(self, scores: NDArray[np.float32], start: int) -> None:
         """To detect the language is to let the model write the first token, among the languages."""
         languages = list(self.languages.values()) if self.language == "detect" else [self.languages[self.language]]
         opening = [languages, [self.tasks[self.task]], [self.no_timestamps]]
-        for slot, allowed in enumerate(opening[start : start + scores.size(1)]):
+        for slot, allowed in enumerate(opening[start : start + scores.shape[1]]):
             kept = scores[:, slot, allowed]
             scores[:, slot] = -math.inf
             scores[:, slot, allowed] = kept
         first = self.opening - start  # the slot of the text's first token
         scores[:, max(first, 0) :, self.suppressed] = -math.inf
-        if 0 <= first < scores.size(1):
+        if 0 <= first < scores.shape[1]:
             scores[:, first, self.suppressed_first] = -math.inf
 
     def split(self, text: str) -> Tokens:

@@ -8,7 +8,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from torch import Tensor
+import numpy as np
+from numpy.typing import NDArray
 
 SPECIALS = PAD, BEGIN, END, BLANK, UNKNOWN = range(5)
 SPECIAL_LABELS = ("PAD", "BEGIN", "END", "BEGIN", "UNKNOWN")  # a blank slot has its own id but reads BEGIN
@@ -50,7 +51,7 @@ class Tokenizer(ABC):
     def encode(self, text: str) -> list[int]:
         return self.split(text).ids
 
-    def strike_out(self, scores: Tensor, start: int) -> None:
+    def strike_out(self, scores: NDArray[np.float32], start: int) -> None:
         """Set to -inf what may not be written, in scores [row, slot, token] whose first slot is at `start`."""
         scores[..., :END] = scores[..., END + 1 : len(SPECIALS)] = -math.inf
 

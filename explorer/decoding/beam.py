@@ -55,7 +55,7 @@ class Beam(OneAtATime):
         begin, end, limit = reader.tokenizer.begin, reader.tokenizer.end, reader.rows[0].limit
         live, finished = [Candidate((), 0.0, 0, 0)], list[Candidate]()
         for passes in range(1, limit + 1):  # noqa: B007 - the count is used after the loop
-            scores = reader.next_token(torch.tensor([(begin, *candidate.tokens) for candidate in live]))
+            scores = reader.next_token([(begin, *candidate.tokens) for candidate in live])
             candidates = self.expand(live, scores)
             if log is not None:
                 log.append(self.record(candidates, live, scores, log, reader))

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from torch import Tensor
 
@@ -38,12 +38,18 @@ class OneAtATime(Decoder):
     def run_one(self, reader: Reader, log: Log) -> Output: ...
 
 
+def likeliest(scores: Tensor) -> list[Any]:
+    """The best token of each slot. NumPy finds it in a fraction of torch's time."""
+    return scores.numpy().argmax(axis=-1).tolist()
+
+
 def describe(read: Sequence[int], written: Sequence[int], scores: Tensor) -> list[Slot]:
     """Slots for the trace, from log-probabilities [slot, vocabulary]."""
     best, tokens = scores.topk(min(ALTERNATIVES, scores.size(-1)))
-    chosen = scores[range(len(written)), list(written)].tolist()
     alternatives = [
         tuple(Choice(token, math.exp(score)) for token, score in zip(*row, strict=True) if score > -math.inf)
         for row in zip(tokens.tolist(), best.tolist(), strict=True)
     ]
-    return [Slot(*slot) for slot in zip(read, written, map(math.exp, chosen), alternatives, strict=True)]
+    table = scores.numpy()
+    chances = [math.exp(table[slot, token]) for slot, token in enumerate(written)]
+    return [Slot(*slot) for slot in zip(read, written, chances, alternatives, strict=True)]

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
-import torch
 from torch import Tensor
 
-from explorer.decoding.decoder import Decoder, Log, describe
+from explorer.decoding.decoder import Decoder, Log, describe, likeliest
 from explorer.decoding.reader import Reader, Row
 from explorer.decoding.trace import Hypothesis, Output, Pass, Slot
 from explorer.model.transformer import Mode
@@ -18,8 +17,8 @@ class Greedy(Decoder):
     name = "greedy"
     prefix: tuple[int, ...] = ()  # tokens to write first, whatever the model thinks of them
 
-    def choose(self, scores: Tensor, rows: list[Row], position: int) -> Tensor:
-        return scores.argmax(dim=-1)
+    def choose(self, scores: Tensor, rows: list[Row], position: int) -> list[int]:
+        return likeliest(scores)
 
     def explain(self, read: int, written: int, scores: Tensor) -> Slot:
         return describe([read], [written], scores)[0]
@@ -27,32 +26,29 @@ class Greedy(Decoder):
     def run(self, reader: Reader, log: Log) -> list[Output]:
         order, end = reader.rows, reader.tokenizer.end
         outputs: dict[Row, Output] = {}
-        tokens = torch.full((len(order), 1), reader.tokenizer.begin)
+        prefixes = [[reader.tokenizer.begin] for _ in order]
         while True:
-            position = tokens.size(1) - 1
-            scores = reader.next_token(tokens)
+            position = len(prefixes[0]) - 1
+            scores = reader.next_token(prefixes)
             forced = position < len(self.prefix)
-            if forced:
-                chosen = torch.full((len(tokens),), self.prefix[position])
-            else:
-                chosen = self.choose(scores, reader.rows, position)
+            chosen = [self.prefix[position]] * len(prefixes) if forced else self.choose(scores, reader.rows, position)
             if log is not None:
-                slot = self.explain(int(tokens[0, -1]), int(chosen[0]), scores)
+                slot = self.explain(prefixes[0][-1], chosen[0], scores)
                 append(log, slot._replace(mark="forced") if forced else slot)
-            tokens = torch.cat([tokens, chosen[:, None]], dim=1)
 
             going_on = []
-            for place, (row, token) in enumerate(zip(reader.rows, chosen.tolist(), strict=True)):
+            for place, (row, prefix, token) in enumerate(zip(reader.rows, prefixes, chosen, strict=True)):
+                prefix.append(token)
                 if token == end:
-                    outputs[row] = Output(tokens[place, 1:-1].tolist(), passes=position + 1)
+                    outputs[row] = Output(prefix[1:-1], passes=position + 1)
                 elif position + 1 >= row.limit:
-                    outputs[row] = Output(tokens[place, 1:].tolist(), passes=position + 1, cut_off=True)
+                    outputs[row] = Output(prefix[1:], passes=position + 1, cut_off=True)
                 else:
                     going_on.append(place)
             if not going_on:
                 return [outputs[row] for row in order]
-            if len(going_on) < len(tokens):
-                reader, tokens = reader.select(going_on), tokens[going_on]
+            if len(going_on) < len(prefixes):
+                reader, prefixes = reader.select(going_on), [prefixes[place] for place in going_on]
 
 
 def append(log: list[Pass], slot: Slot) -> None:

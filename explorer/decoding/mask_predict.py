@@ -35,7 +35,7 @@ class MaskPredict(OneAtATime):
     edits: tuple[Edit, ...] = ()
 
     def run_one(self, reader: Reader, log: Log) -> Output:
-        lengths = [self.length] if self.length else likeliest(reader.lengths()[0], self.candidates)
+        lengths = [self.length] if self.length else likely_lengths(reader.lengths()[0], self.candidates)
         if not all(0 <= edit.slot < min(lengths) and 0 <= edit.after <= 64 for edit in self.edits):
             raise ExplorerError("error.edit_slot", last=min(lengths) - 1)
         reader = reader.select([0] * len(lengths))
@@ -66,7 +66,7 @@ class MaskPredict(OneAtATime):
         return (ranks < counts) & ~fixed
 
 
-def likeliest(scores: Tensor, count: int) -> list[int]:
+def likely_lengths(scores: Tensor, count: int) -> list[int]:
     """Lengths that the predictor all but rules out are not tried: a confident filling could still win with one."""
     best, lengths = scores.topk(min(count, len(scores)))
     return list(lengths[best > best[0] - math.log(100)].tolist())

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from explorer.data.tokenizers import BLANK, END, PAD
-from explorer.decoding.decoder import Decoder, Log, describe
+from explorer.decoding.decoder import Decoder, Log, describe, likeliest
 from explorer.decoding.reader import Reader
 from explorer.decoding.trace import Hypothesis, Output, Pass
 from explorer.model.transformer import Mode
@@ -21,7 +21,7 @@ def blank_slots(lengths: list[int]) -> Tensor:
 def fill(reader: Reader, lengths: list[int], mode: Mode) -> tuple[list[list[int]], Tensor]:
     """Each slot takes its own likeliest token, without knowing what the others take."""
     scores = reader.every_slot(blank_slots(lengths), mode)
-    return [row[:length] for row, length in zip(scores.argmax(dim=-1).tolist(), lengths, strict=True)], scores
+    return [row[:length] for row, length in zip(likeliest(scores), lengths, strict=True)], scores
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class NatLength(Decoder):
     length: int | None = between(1, 1024, default=None)  # overrides the predictor
 
     def run(self, reader: Reader, log: Log) -> list[Output]:
-        lengths = [self.length] * len(reader.rows) if self.length else reader.lengths().argmax(dim=-1).tolist()
+        lengths = [self.length] * len(reader.rows) if self.length else likeliest(reader.lengths())
         rows, scores = fill(reader, lengths, Mode.EXACT)
         if log is not None:
             log.append(Pass(Mode.EXACT, (Hypothesis(tuple(describe([BLANK] * lengths[0], rows[0], scores[0]))),)))

@@ -1,8 +1,10 @@
-"""The three questions a decoder can ask of a model. Tests answer them from a script instead."""
+"""The questions a decoder can ask of a model. Tests answer them from a script instead."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -32,15 +34,24 @@ class Reader:
     probe: Probe
     cache: Cache = field(default_factory=Cache)
 
-    def next_token(self, prefixes: Tensor) -> Tensor:
-        """[row, position] -> [row, vocabulary]. Only the tokens that are not in the cache yet are read."""
-        new = prefixes[:, self.cache.length :].to(self.memory.states.device)
-        states = self.network.decode(new, Mode.AR, self.memory, cache=self.cache, probe=self.probe)
-        return self.distribution(states[:, -1:], Mode.AR, prefixes.size(1) - 1)[:, 0]
+    @property
+    def device(self) -> torch.device:
+        return self.memory.states.device
+
+    def next_token(self, prefixes: Sequence[Sequence[int]]) -> Tensor:
+        """[row, position] -> [row, vocabulary]. Each prefix is one token longer than at the last call."""
+        return self.read_on(prefixes, len(prefixes[0]) - 1).squeeze(1)
+
+    def read_on(self, prefixes: Sequence[Sequence[int]], start: int) -> Tensor:
+        """[row, position] -> [row, position from `start`, vocabulary]. What stands before `start` is in the cache."""
+        self.cache.forget(start)
+        new = torch.from_numpy(np.array([prefix[start:] for prefix in prefixes], np.int64))
+        states = self.network.decode(new.to(self.device), Mode.AR, self.memory, None, self.cache, self.probe)
+        return self.distribution(states, Mode.AR, start)
 
     def every_slot(self, tokens: Tensor, mode: Mode) -> Tensor:
-        """[row, slot] -> [row, slot, vocabulary], in one pass."""
-        tokens = tokens.to(self.memory.states.device)
+        """[row, slot] -> [row, slot, vocabulary], in one NAT pass."""
+        tokens = tokens.to(self.device)
         states = self.network.decode(tokens, mode, self.memory, tokens != PAD, probe=self.probe)
         return self.distribution(states, mode, 0)
 
@@ -53,14 +64,14 @@ class Reader:
     def distribution(self, states: Tensor, mode: Mode, start: int) -> Tensor:
         """Banned tokens are struck out after the softmax, so the others keep the model's own probabilities."""
         scores = self.network.embedding.logits(states).log_softmax(dim=-1).cpu()
-        self.tokenizer.strike_out(scores, start)
+        self.tokenizer.strike_out(scores.numpy(), start)
         if mode is Mode.EXACT:
             scores[..., self.tokenizer.end] = -math.inf
         return scores
 
     def select(self, rows: list[int]) -> "Reader":
         """A reader for these rows, in this order. A row may be named several times."""
-        index = torch.tensor(rows, device=self.memory.states.device)
+        index = torch.tensor(rows, device=self.device)
         chosen = [self.rows[row] for row in rows]
         memory = self.memory if chosen == self.rows else self.memory.select(index)
         return replace(self, memory=memory, rows=chosen, cache=self.cache.select(index))

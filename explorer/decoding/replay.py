@@ -23,7 +23,7 @@ from explorer.model.probe import Edit, Probe
 from explorer.model.transformer import Mode, Transformer
 
 Weights = NDArray[np.float32]  # [layer, head, query, key]
-KEPT = ("self.query", "self.key", "self.value", "self.heads", "cross.key", "cross.value", "encoder.visible")
+KEPT = ("self.query", "self.key", "self.value", "self.heads", "cross.key", "cross.value")
 PLACES = {"encoder": "encoder.{}.self", "decoder": "decoder.{}.self", "cross": "decoder.{}.cross"}
 
 
@@ -60,8 +60,10 @@ def switch_off(heads: Iterable[Head], config: ModelConfig) -> dict[str, Edit]:
 
 
 def encode(network: Transformer, sources: list[Source], probe: Probe) -> Memory:
-    values, present = pad([source.values for source in sources])
-    device = network.embedding.table.device
+    rows, device = [source.values for source in sources], network.embedding.table.device
+    if len({len(row) for row in rows}) == 1:
+        return network.encode(torch.stack(rows).to(device), None, probe)
+    values, present = pad(rows)
     return network.encode(values.to(device), present.to(device), probe)
 
 
@@ -100,7 +102,7 @@ class Replay:
     def encoder_scores(self, layer: int, heads: slice, rows: slice) -> dict[str, Tensor]:
         query, key = (self.kept[f"encoder.{layer}.self.{name}"][:, heads] for name in ("query", "key"))
         bias = self.network.source_positions.bias(key.size(2), key.size(2), causal=False)
-        sight = Sight(self.kept["encoder.visible"], None if bias is None else bias[:, heads, rows])
+        sight = Sight(None, None if bias is None else bias[:, heads, rows])
         probe = Probe(record=("",))
         attend(query[:, :, rows], key, key[..., :1], sight, self.network.config.score_scale, probe)
         return probe.seen

@@ -33,13 +33,13 @@ class Sample(Greedy):
         ranked[shares.cumsum(dim=-1) - shares >= self.top_p] = -math.inf
         return torch.zeros_like(scores).scatter(-1, order, ranked.softmax(dim=-1))
 
-    def choose(self, scores: Tensor, rows: list[Row], position: int) -> Tensor:
+    def choose(self, scores: Tensor, rows: list[Row], position: int) -> list[int]:
         """Each draw has its own seed, so it does not depend on the batch or on what was forced before it."""
         draws = torch.tensor(
             [[Random(f"{self.seed} {row.index} {position}").random()] for row in rows], dtype=torch.double
         )
         totals = self.reshape(scores).cumsum(dim=-1)
-        return torch.searchsorted(totals, draws * totals[:, -1:], right=True)[:, 0]
+        return torch.searchsorted(totals, draws * totals[:, -1:], right=True)[:, 0].tolist()
 
     def explain(self, read: int, written: int, scores: Tensor) -> Slot:
         slot, reshaped = super().explain(read, written, scores), self.reshape(scores)[0]

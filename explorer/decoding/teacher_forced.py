@@ -3,9 +3,7 @@
 import math
 from dataclasses import dataclass
 
-import torch
-
-from explorer.decoding.decoder import Log, OneAtATime, describe
+from explorer.decoding.decoder import Log, OneAtATime, describe, likeliest
 from explorer.decoding.reader import Reader
 from explorer.decoding.trace import Choice, Hypothesis, Output, Pass
 from explorer.messages import ExplorerError
@@ -23,8 +21,8 @@ class TeacherForced(OneAtATime):
             raise ExplorerError("error.needs_reference")
         read = [reader.tokenizer.begin, *self.reference]
         answers = [*self.reference, reader.tokenizer.end]
-        scores = reader.every_slot(torch.tensor([read]), Mode.AR)[0]  # one pass: the mask hides each answer
-        written = [*self.prefix, *scores.argmax(dim=-1).tolist()[len(self.prefix) :]][: len(read)]
+        scores = reader.read_on([read], 0)[0]  # one pass: the mask hides each answer
+        written = [*self.prefix, *likeliest(scores)[len(self.prefix) :]][: len(read)]
         if log is not None:
             losses = (-scores[range(len(answers)), answers]).tolist()
             slots = (

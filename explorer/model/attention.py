@@ -4,19 +4,19 @@ import math
 from typing import NamedTuple
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 
 from explorer.model.cache import Cache, KeysValues
 from explorer.model.config import ModelConfig
-from explorer.model.linear import Linear
+from explorer.model.parts import Linear, Module
 from explorer.model.probe import Probe
 
 
 class Sight(NamedTuple):
     """Where each query may look. Both broadcast to [batch, head, query, key]."""
 
-    visible: Tensor  # False hides a key
+    visible: Tensor | None  # False hides a key; None hides nothing
     bias: Tensor | None = None  # added to the scores, by relative positions
 
 
@@ -24,13 +24,17 @@ def attend(query: Tensor, key: Tensor, value: Tensor, sight: Sight, scale: float
     """Mix `value` by how well each query matches each key."""
     visible, bias = sight
     if not probe.wants("products", "scores", "weights"):
-        mask = visible if bias is None else bias.to(query.dtype).where(visible, -math.inf)
+        mask = visible if bias is None else hide(bias.to(query.dtype), visible, -math.inf)
         return scaled_dot_product_attention(query, key, value, mask, scale=scale)  # the lines below, fused
     products = probe("products", query.float() @ key.float().mT)  # [batch, head, query, key]
     scores = probe("scores", products * scale if bias is None else products * scale + probe("bias", bias))
-    masked = scores + torch.where(visible, 0, -1e30)  # as good as minus infinity, and never NaN
-    weights = probe("weights", masked.softmax(dim=-1) * visible.any(dim=-1, keepdim=True))  # a blind row is all 0
+    weights = hide(scores, visible, -math.inf).softmax(dim=-1)
+    weights = probe("weights", hide(weights, visible, 0))  # they are 0 already, unless a row sees nothing at all
     return weights.to(value.dtype) @ value
+
+
+def hide(x: Tensor, visible: Tensor | None, instead: float) -> Tensor:
+    return x if visible is None else x.where(visible, instead)
 
 
 def look_ahead_mask(queries: int, keys: int, device: torch.device) -> Tensor:
@@ -38,12 +42,12 @@ def look_ahead_mask(queries: int, keys: int, device: torch.device) -> Tensor:
     return torch.ones(queries, keys, dtype=torch.bool, device=device).tril(keys - queries)
 
 
-def padding_mask(present: Tensor) -> Tensor:
+def padding_mask(present: Tensor | None) -> Tensor | None:
     """[batch, 1, 1, key]: no head and no query sees padding."""
-    return present[:, None, None, :]
+    return None if present is None else present[:, None, None, :]
 
 
-class MultiHeadAttention(nn.Module):
+class MultiHeadAttention(Module):
     """Several small attentions side by side, each free to look somewhere else."""
 
     def __init__(self, config: ModelConfig) -> None:
@@ -57,7 +61,8 @@ class MultiHeadAttention(nn.Module):
 
     def split(self, x: Tensor) -> Tensor:
         """[batch, position, width] -> [batch, head, position, head width]"""
-        return x.view(x.size(0), x.size(1), self.heads, -1).transpose(1, 2)
+        batch, positions, _ = x.shape
+        return x.view(batch, positions, self.heads, -1).transpose(1, 2)
 
     def keys_values(self, x: Tensor, probe: Probe) -> KeysValues:
         key = probe("key", self.split(self.key(x)))

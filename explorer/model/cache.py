@@ -12,7 +12,7 @@ class KeysValues(NamedTuple):
     value: Tensor
 
     def select(self, rows: Tensor) -> "KeysValues":
-        return KeysValues(self.key[rows], self.value[rows])
+        return KeysValues(self.key.index_select(0, rows), self.value.index_select(0, rows))
 
 
 @dataclass(frozen=True)
@@ -20,11 +20,12 @@ class Memory:
     """The encoded source. Its keys and values never change while the decoder writes."""
 
     states: Tensor  # [batch, source, width]
-    present: Tensor  # [batch, source], False on padding
+    present: Tensor | None  # [batch, source], False on padding; None if there is none
     layers: tuple[KeysValues, ...]  # for each decoder layer's cross-attention
 
     def select(self, rows: Tensor) -> "Memory":
-        return Memory(self.states[rows], self.present[rows], tuple(kv.select(rows) for kv in self.layers))
+        present = None if self.present is None else self.present[rows]
+        return Memory(self.states[rows], present, tuple(kv.select(rows) for kv in self.layers))
 
 
 @dataclass
@@ -39,6 +40,12 @@ class Cache:
             new = KeysValues(torch.cat([old.key, new.key], dim=2), torch.cat([old.value, new.value], dim=2))
         self.past[layer] = new
         return new
+
+    def forget(self, start: int) -> None:
+        """Drops the tokens from `start` on, so that others can be read in their place."""
+        if start < self.length:
+            self.length = start
+            self.past = {layer: KeysValues(*(x[:, :, :start] for x in kv)) for layer, kv in self.past.items()}
 
     def select(self, rows: Tensor) -> "Cache":
         return Cache(self.length, {layer: kv.select(rows) for layer, kv in self.past.items()})

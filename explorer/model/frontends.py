@@ -8,11 +8,11 @@ from torch import Tensor, nn
 from torch.nn.functional import gelu
 
 from explorer.model.config import ModelConfig
-from explorer.model.linear import linear
+from explorer.model.parts import Module, linear
 from explorer.model.probe import Probe
 
 
-class Embedding(nn.Module):
+class Embedding(Module):
     """One table for the source, the target and the output projection (section 3.4 of the paper)."""
 
     def __init__(self, vocabulary: int, config: ModelConfig) -> None:
@@ -27,7 +27,7 @@ class Embedding(nn.Module):
 
     def logits(self, x: Tensor) -> Tensor:
         """How well each vector matches each token's row: [..., width] -> [..., vocabulary]."""
-        return linear(x * self.output_scale, self.table)
+        return linear(x if self.output_scale == 1 else x * self.output_scale, self.table)
 
 
 class AudioShape(NamedTuple):
@@ -40,7 +40,7 @@ class AudioShape(NamedTuple):
         return -(-frames // self.stride)
 
 
-class AudioFrontEnd(nn.Module):
+class AudioFrontEnd(Module):
     """Two convolutions along time, which also thin the frames out: sound has far more of them than text has tokens."""
 
     def __init__(self, shape: AudioShape, width: int) -> None:
@@ -51,9 +51,10 @@ class AudioFrontEnd(nn.Module):
             for channels, stride in zip((shape.bands, width), self.strides, strict=True)
         )
 
-    def forward(self, frames: Tensor, present: Tensor, probe: Probe) -> tuple[Tensor, Tensor]:
+    def forward(self, frames: Tensor, present: Tensor | None, probe: Probe) -> tuple[Tensor, Tensor | None]:
         x = frames.mT  # [batch, band, frame]
         for convolution, stride in zip(self.convolutions, self.strides, strict=True):
-            x = gelu(convolution(x * present[:, None]))  # a clip's neighbours in the batch must not matter
-            present = present[:, ::stride]
+            if present is not None:  # a clip's neighbours in the batch must not matter
+                x, present = x * present[:, None], present[:, ::stride]
+            x = gelu(convolution(x))
         return probe("embedding", x.mT), present

@@ -2,22 +2,23 @@
 
 from typing import cast
 
+import torch
 from torch import Tensor, nn
 
-from explorer.model.attention import MultiHeadAttention, SelfAttention, Sight, padding_mask
+from explorer.model.attention import MultiHeadAttention, SelfAttention, Sight
 from explorer.model.cache import Cache, KeysValues
 from explorer.model.config import ModelConfig
-from explorer.model.linear import Linear
+from explorer.model.parts import Dropout, LayerNorm, Linear, Module
 from explorer.model.probe import Probe
 
 
-class FeedForward(nn.Module):
+class FeedForward(Module):
     """The same small network applied to each position alone."""
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
         self.expand = Linear(config.width, config.feed_forward)
-        self.activation = nn.ReLU() if config.activation == "relu" else nn.GELU()
+        self.activation = torch.relu if config.activation == "relu" else nn.functional.gelu
         self.contract = Linear(config.feed_forward, config.width)
 
     def forward(self, x: Tensor, probe: Probe) -> Tensor:
@@ -25,7 +26,7 @@ class FeedForward(nn.Module):
         return self.contract(hidden)
 
 
-class Sublayer(nn.Module):
+class Sublayer(Module):
     """The paper's "Add & Norm" around attention or the feed-forward network."""
 
     def __init__(self, inner: nn.Module, config: ModelConfig) -> None:
@@ -33,19 +34,18 @@ class Sublayer(nn.Module):
         self.config = config
         self.inner = inner
         self.norm = make_norm(config)
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
 
     def forward(self, x: Tensor, probe: Probe, *context: object) -> Tensor:
         x = probe("input", x)
         read = probe("normed", self.norm(x)) if self.config.norm == "before" else x
         change = probe("change", self.inner(read, probe, *context))
-        if self.training:
-            change = self.dropout(change)
+        change = self.dropout(change)
         x = probe("sum", x + change if self.config.residuals else change)
         return probe("normed", self.norm(x)) if self.config.norm == "after" else x
 
 
-class EncoderLayer(nn.Module):
+class EncoderLayer(Module):
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
         self.self_attention = Sublayer(SelfAttention(config), config)
@@ -57,7 +57,7 @@ class EncoderLayer(nn.Module):
         return probe("output", x)
 
 
-class DecoderLayer(nn.Module):
+class DecoderLayer(Module):
     """An encoder layer with cross-attention in the middle: its own queries, the encoder's keys and values."""
 
     def __init__(self, config: ModelConfig) -> None:
@@ -71,17 +71,17 @@ class DecoderLayer(nn.Module):
         return cast(MultiHeadAttention, self.cross_attention.inner).keys_values(encoded, probe.at("cross"))
 
     def forward(
-        self, x: Tensor, sight: Sight, source: KeysValues, present: Tensor, cache: Cache | None, probe: Probe
+        self, x: Tensor, sight: Sight, source: KeysValues, source_sight: Sight, cache: Cache | None, probe: Probe
     ) -> Tensor:
         x = self.self_attention(x, probe.at("self"), sight, cache)
-        x = self.cross_attention(x, probe.at("cross"), Sight(padding_mask(present)), source)
+        x = self.cross_attention(x, probe.at("cross"), source_sight, source)
         x = self.feed_forward(x, probe.at("feed_forward"))
         return probe("output", x)
 
 
 def make_norm(config: ModelConfig) -> nn.Module:
     """Layer norm subtracts a vector's mean and divides by its deviation; RMS norm only divides."""
-    return nn.LayerNorm(config.width) if config.norm_kind == "layer" else nn.RMSNorm(config.width, eps=1e-6)
+    return LayerNorm(config.width) if config.norm_kind == "layer" else nn.RMSNorm(config.width, eps=1e-6)
 
 
 def final_norm(config: ModelConfig) -> nn.Module:

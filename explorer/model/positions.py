@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from explorer.model.config import ModelConfig
+from explorer.model.parts import Module
 from explorer.model.probe import Probe
 
 
@@ -16,7 +17,7 @@ def sinusoids(length: int, width: int, base: float) -> Tensor:
     return torch.stack([angles.sin(), angles.cos()], dim=-1).flatten(1)
 
 
-class Positions(nn.Module):
+class Positions(Module):
     table: Tensor  # [position, width]
 
     def __init__(self, kind: str, length: int, config: ModelConfig) -> None:
@@ -37,7 +38,7 @@ class Positions(nn.Module):
         return self.relative(queries, keys, causal) if self.relative else None
 
 
-class RelativeBias(nn.Module):
+class RelativeBias(Module):
     """Instead of a vector for each position: a learned number for each head and distance, added to the scores."""
 
     BUCKETS, FARTHEST = 32, 128

@@ -12,6 +12,7 @@ from explorer.model.cache import Cache, Memory
 from explorer.model.config import ModelConfig
 from explorer.model.frontends import AudioFrontEnd, AudioShape, Embedding
 from explorer.model.layers import DecoderLayer, EncoderLayer, final_norm
+from explorer.model.parts import Dropout, Module
 from explorer.model.positions import Positions, sinusoids
 from explorer.model.probe import NO_PROBE, Probe
 
@@ -24,7 +25,7 @@ class Mode(IntEnum):
     CANVAS = 2  # fill in the blanks; there are too many slots, so fill the rest with END
 
 
-class LengthPredictor(nn.Module):
+class LengthPredictor(Module):
     """Guesses the output's length from the average source vector and the source's own length."""
 
     counts: Tensor
@@ -36,19 +37,21 @@ class LengthPredictor(nn.Module):
         self.lengths = nn.Linear(config.width, config.max_length + 1)
 
     def forward(self, memory: Memory) -> Tensor:
-        count = memory.present.sum(dim=1)
-        average = (memory.states * memory.present[..., None]).sum(dim=1) / count[:, None]
+        states = memory.states
+        present = states.new_ones(states.shape[:2], dtype=torch.bool) if memory.present is None else memory.present
+        count = present.sum(dim=1)
+        average = (states * present[..., None]).sum(dim=1) / count[:, None]
         return self.lengths(self.hidden(average + self.counts[count]).relu())  # [batch, length]
 
 
-class Transformer(nn.Module):
+class Transformer(Module):
     def __init__(self, config: ModelConfig, vocabulary: int, audio: AudioShape | None = None) -> None:
         super().__init__()
         self.config = config
         longest_source = audio.positions(audio.frames) if audio else config.max_length
         self.embedding = Embedding(vocabulary, config)
         self.audio = AudioFrontEnd(audio, config.width) if audio else None
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
 
         kind = config.positions if config.source_positions == "same" else config.source_positions
         self.source_positions = Positions(kind, longest_source, config)
@@ -68,7 +71,7 @@ class Transformer(nn.Module):
                 nn.init.xavier_uniform_(module.weight)
                 nn.init.zeros_(module.bias)
 
-    def encode(self, source: Tensor, present: Tensor, probe: Probe = NO_PROBE) -> Memory:
+    def encode(self, source: Tensor, present: Tensor | None = None, probe: Probe = NO_PROBE) -> Memory:
         """Read tokens [batch, source] or a spectrogram [batch, frame, band]; `present` is False on padding."""
         here = probe.at("encoder")
         if self.audio is None:
@@ -76,8 +79,7 @@ class Transformer(nn.Module):
         else:
             x, present = self.audio(source, present, here)
         x = self.dropout(self.source_positions(x, 0, here))
-        visible, length = here("visible", padding_mask(present)), x.size(1)
-        sight = Sight(visible, self.source_positions.bias(length, length, causal=False))
+        sight = Sight(padding_mask(present), self.source_positions.bias(x.size(1), x.size(1), causal=False))
         for index, layer in enumerate(self.encoder):
             x = layer(x, sight, here.at(index))
         x = here("output", self.encoder_norm(x))
@@ -98,15 +100,17 @@ class Transformer(nn.Module):
         here, slots = probe.at("decoder"), tokens.size(1)
         start = cache.length if cache else 0
         causal = mode is Mode.AR and (self.config.causal_mask or not self.training)
-        if causal:
+        visible = None if causal else padding_mask(present)
+        if causal and slots > 1:  # the newest token, alone, has nothing ahead of it
             visible = look_ahead_mask(slots, start + slots, tokens.device)  # it hides the padding too
-        else:
-            visible = padding_mask(torch.ones_like(tokens, dtype=torch.bool) if present is None else present)
-        sight = Sight(here("visible", visible), self.target_positions.bias(slots, start + slots, causal))
+        if visible is not None:
+            visible = here("visible", visible)
+        sight = Sight(visible, self.target_positions.bias(slots, start + slots, causal))
+        source_sight = Sight(padding_mask(memory.present))
         x = self.target_positions(self.embedding(tokens, here), start, here)
         x = self.dropout(x + here("mode", self.modes[mode]))
         for index, layer in enumerate(self.decoder):
-            x = layer(x, sight, memory.layers[index], memory.present, cache, here.at(index))
+            x = layer(x, sight, memory.layers[index], source_sight, cache, here.at(index))
         if cache:
             cache.length += slots
         return here("output", self.decoder_norm(x))

@@ -49,12 +49,12 @@ def attention_row(maps: Maps, head: Head, step: int, hypothesis: int, position: 
             for name in ("products", "bias", "scores", "weights")
             if f"{place}.{name}" in seen
         }
-    visible = seen["decoder.visible" if head.kind == "decoder" else "encoder.visible"].squeeze()
     query, keys, values, output = (
         seen[f"{place}.{name}"][0, number].cpu() for name in ("query", "key", "value", "heads")
     )
     products, scores, weights = (row[name].cpu() for name in ("products", "scores", "weights"))
-    visible = (visible[position] if visible.ndim == 2 else visible).cpu().reshape(-1)
+    mask = seen.get("decoder.visible") if head.kind == "decoder" else None  # one example has no padding to hide
+    visible = torch.ones(len(weights), dtype=torch.bool) if mask is None else mask[position].cpu()
     return Row(
         query[position],
         keys,

@@ -61,6 +61,19 @@ def test_a_beams_heatmap_belongs_to_its_hypothesis(load):
     assert len({hypothesis.read for hypothesis in trace.steps[3].hypotheses}) > 1
 
 
+@pytest.mark.parametrize("prefix", ["", "The bus"])
+def test_a_check_from_the_cache_has_the_numbers_of_a_whole_pass(load, prefix):
+    model, source = load("translate"), "Si llueve mañana, mi hermana y yo iremos al museo con los niños."
+    checks = model.decode(source, "draft-verify", prefix=prefix).steps[1:]
+    assert len(checks) > 1
+    for (check,) in (step.hypotheses for step in checks):
+        whole = model.decode(source, "teacher-forced", reference=check.read[1:]).pick()[1]
+        for ours, theirs in zip(check.slots, whole, strict=True):
+            np.testing.assert_allclose([c[:2] for c in ours.alternatives], [c[:2] for c in theirs.alternatives], 1e-3)
+            if ours.expected:
+                assert ours.expected[:2] == pytest.approx(theirs.expected[:2], abs=1e-4)
+
+
 def test_teacher_forced_losses_add_up_to_the_training_loss(load):
     engine, reference = load("translate").checkpoint.engine, "The train was late."
     slots = load("translate").decode(SENTENCE, "teacher-forced", reference=reference).pick()[1]

@@ -12,11 +12,10 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from explorer.data.tokenizers import BEGIN, BLANK, END, PAD, Symbols
+from explorer.data.tokenizers import BEGIN, BLANK, END, Symbols
 from explorer.decoding import Beam, DraftVerify, Greedy, MaskPredict, NatEnd, NatLength, Sample, TeacherForced
 from explorer.decoding.mask_predict import Edit
 from explorer.decoding.reader import Row
-from explorer.model.transformer import Mode
 
 A, B, C = 5, 6, 7
 
@@ -36,19 +35,15 @@ class Script:
     tokenizer = Symbols("abc")
 
     def next_token(self, prefixes):
-        return torch.stack([scores(self.after(tuple(prefix[1:]))) for prefix in prefixes.tolist()])
+        return self.read_on(prefixes, 0)[:, -1]
+
+    def read_on(self, prefixes, start):
+        rows = [[scores(self.after(tuple(row[1 : at + 1]))) for at in range(start, len(row))] for row in prefixes]
+        return torch.stack([torch.stack(row) for row in rows])
 
     def every_slot(self, tokens, mode):
-        def chances(row, place):
-            return (
-                self.after(tuple(row[1 : place + 1]))
-                if mode is Mode.AR
-                else self.fill([t for t in row if t != PAD], place)
-            )
-
-        return torch.stack(
-            [torch.stack([scores(chances(row, place)) for place in range(len(row))]) for row in tokens.tolist()]
-        )
+        rows = [[scores(self.fill([t for t in row if t], at)) for at in range(len(row))] for row in tokens.tolist()]
+        return torch.stack([torch.stack(row) for row in rows])
 
     def lengths(self):
         return scores(self.length)[None]
