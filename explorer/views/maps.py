@@ -5,9 +5,10 @@ rows. The table grows with the tokens written, not with the square of the passes
 """
 
 import math
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -22,6 +23,8 @@ from explorer.views.nodes import pack, percent
 MEAN = -1  # in place of a head: the mean of a layer's heads
 FULL = 65535  # a weight of 1, as stored
 THUMBNAIL = 32
+CELLS = 1 << 17  # measured at a time
+T = TypeVar("T")
 ENCODER_TABLES: WeakKeyDictionary[Replay, np.ndarray] = WeakKeyDictionary()  # shared by all decoders of one input
 
 
@@ -84,16 +87,26 @@ class Maps:
 
     def sheet(self, head: Head, step: int | None = None, hypothesis: int | None = None) -> np.ndarray:
         """The weights [query, key] of one heatmap; by default, of the final output."""
-        if head.kind == "encoder":
-            return self.table(head) / FULL
+        return np.asarray(self.sheets([head], step, hypothesis)[0])
+
+    def sheets(self, heads: list[Head], step: int | None = None, hypothesis: int | None = None) -> np.ndarray:
+        """[head, query, key], for several heads of one kind."""
+        tables, kind = np.stack([self.table(head) for head in heads]), heads[0].kind
+        if kind == "encoder":
+            return np.asarray(tables / FULL)
         mode, slots = self.trace.pick(step, hypothesis)
-        weights = self.table(head)[self.rows(mode, tuple(slot.read for slot in slots))] / FULL
-        return weights[:, : len(slots)] if head.kind == "decoder" else weights
+        weights = tables[:, self.rows(mode, tuple(slot.read for slot in slots))] / FULL
+        return np.asarray(weights[..., : len(slots)] if kind == "decoder" else weights)
+
+    def measure(self, heads: list[Head], of: Callable[[np.ndarray], Iterable[T]]) -> list[T]:
+        """One result for each head, from the final output's sheets. As many go together as take little room."""
+        count = max(CELLS // self.table(heads[0]).size, 1)
+        return [found for at in range(0, len(heads), count) for found in of(self.sheets(heads[at : at + count]))]
 
     def most_telling(self, kind: str) -> Head:
         heads = [head for head in self.trace.replay.aligned if head.kind == kind] or self.heads((kind,), means=False)
         heads = [head for head in heads if head not in self.trace.replay.off] or heads
-        return max(heads, key=lambda head: interest(self.sheet(head), kind))
+        return heads[np.argmax(self.measure(heads, partial(interest, kind=kind)))]
 
     def size(self) -> int:
         """Bytes, were every head sent."""

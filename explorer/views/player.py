@@ -1,6 +1,7 @@
 """Everything the player needs to step through one or two traces with no further request."""
 
 from collections.abc import Collection, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from explorer.decoding.replay import PLACES, Head, layers_of
 from explorer.messages import Voice, catalogue
 from explorer.views.frames import Frames
-from explorer.views.heads import describe_head
+from explorer.views.heads import describe_heads
 from explorer.views.lanes import Lane, decoder_name, family, footer, header
 from explorer.views.maps import Maps, name_of
 from explorer.views.nodes import h, pack
@@ -71,7 +72,10 @@ def words(say: Voice) -> dict[str, str]:
 
 def descriptions(maps: Maps, kinds: tuple[str, ...], say: Voice) -> dict[str, str]:
     last = "padding" if maps.axis.padded else "" if maps.trace.source.clip else "end"
-    return {name_of(head): say(describe_head(maps.sheet(head), head.kind, last)) for head in maps.heads(kinds)}
+    found = []
+    for kind in kinds:
+        found += maps.measure(maps.heads((kind,)), partial(describe_heads, kind=kind, last_key=last))
+    return {name_of(head): say(text) for head, text in zip(maps.heads(kinds), found, strict=True)}
 
 
 def sound(maps: Maps, say: Voice) -> dict[str, Any] | None:

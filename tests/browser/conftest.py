@@ -72,7 +72,7 @@ def settle(page):
 
 def choose(page, model, source=None):
     page.select_option("#model", model)
-    expect(page.locator("#bar-panel")).to_have_attribute("aria-busy", "false")
+    page.wait_for_function(f"document.querySelector('#model').given.value === {model!r}")  # the bar is this model's
     if source is not None:
         page.fill("#source input", source)
         page.keyboard.press("Enter")

@@ -332,3 +332,19 @@ def test_whisper_in_the_picker(visit, load):
     page.get_by_label("Language", exact=True).select_option("es")
     expect(lane(page, 0).locator(".written").first).to_have_text("<|es|>")
     assert drawn(page, "cross")["columns"][-1] == "padding"
+
+
+def test_typing_just_after_run_is_not_replaced_by_a_late_reply(visit):
+    page, held = visit(), []
+    page.route(
+        "**/component_server*/**",
+        lambda route: held.append(route) if '"bar"' in route.request.post_data else route.continue_(),
+    )
+    page.fill("#source input", "Tengo dos perros.")
+    page.keyboard.press("Enter")
+    expect(page.locator("#bar-panel")).to_have_attribute("aria-busy", "true")
+    page.fill("#source input", "Tengo tres")
+    expect(page.locator(".output").first).to_contain_text("two dogs")
+    held[0].continue_()
+    expect(page.locator("#bar-panel")).to_have_attribute("aria-busy", "false")
+    expect(page.locator("#source input")).to_have_value("Tengo tres")

@@ -9,7 +9,7 @@ from explorer.training.experiments import EXPERIMENTS
 from explorer.ui.lesson_files import FOLDER, read_lessons
 from explorer.ui.scene import Scene
 from explorer.ui.visit import Visit
-from explorer.views.heads import describe_head
+from explorer.views.heads import describe_heads
 from tests.helpers import text_of, walk
 
 LESSONS = read_lessons()
@@ -30,7 +30,8 @@ def check(claim, visit):
     trace, slots = maps.trace, maps.trace.pick()[1]
 
     def pattern(head):
-        return describe_head(maps.sheet(head), head.kind, "" if trace.source.clip else "end").key.removeprefix("head.")
+        (found,) = describe_heads(maps.sheets([head]), head.kind, "" if trace.source.clip else "end")
+        return found.key.removeprefix("head.")
 
     def same_vector(name, first, second):
         vectors = trace.replay.encoder(name)[name][0]

@@ -18,7 +18,7 @@ from explorer.training.evaluation import evaluate, held_out_data
 from explorer.views.axes import SourceAxis
 from explorer.views.cell import attention_row, explain_cell
 from explorer.views.comparison import comparison
-from explorer.views.heads import describe_head, interest
+from explorer.views.heads import describe_heads, interest
 from explorer.views.inside.page import inside
 from explorer.views.inside.route import route
 from explorer.views.lanes import Lane
@@ -75,7 +75,8 @@ def test_the_player_opens_on_a_head_that_shows_the_task(load):
     maps = Maps(load("reverse").decode("31415926"))
     weights = maps.sheet(maps.most_telling("cross"))
     assert (weights[:-1].argmax(axis=1) == np.arange(7, -1, -1)).mean() >= 0.75
-    assert interest(np.eye(6), "cross") > interest(np.full((6, 6), 1 / 6), "cross") == pytest.approx(0, abs=1e-6)
+    sharp, flat = interest(np.stack([np.eye(6), np.full((6, 6), 1 / 6)]), "cross")
+    assert sharp > flat == pytest.approx(0, abs=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -93,7 +94,7 @@ def test_the_player_opens_on_a_head_that_shows_the_task(load):
     ],
 )
 def test_heads_are_described_by_their_pattern(weights, kind, expected):
-    assert describe_head(weights, kind, "end").key == f"head.{expected}"
+    assert describe_heads(weights[None], kind, "end")[0].key == f"head.{expected}"
 
 
 def test_a_percentage_never_rounds_doubt_away():

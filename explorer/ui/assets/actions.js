@@ -48,6 +48,7 @@ function addActions(page) {
     run({ source, also }, control) {
       const field = page.root.querySelector("#source input");
       if (field && source) field.value = source;
+      if (field) field.given.value = field.value; // so that the server's echo of it does not replace the next typing
       control.ownerDocument.activeElement?.closest("#source") && document.activeElement.blur(); // the arrow keys now step
       page.tell("");
       page.retrace();

@@ -1,5 +1,7 @@
 // The app's page. Gradio runs this with `element`, `props`, `server` and `upload` in scope.
 
+const HEAD_START = 60; // milliseconds for which a trace has the server to itself
+
 // A frame or a private window may refuse storage; the page then forgets on reload, and nothing else changes.
 function remembered(storage, key, value) {
   try {
@@ -38,7 +40,7 @@ function createPage(root) {
   return page;
 }
 
-// Keeps the player's trace in step with the scene.
+// Gives a function that keeps the player's trace in step with the scene, and says whether one is on its way.
 function followTrace(page) {
   const { store, root } = page;
   const { state } = store;
@@ -77,6 +79,7 @@ function followTrace(page) {
       page.apply(reply);
       return reply.again;
     });
+    return task.busy;
   }
   return refresh;
 }
@@ -101,8 +104,7 @@ async function startApp(root) {
   store.subscribe(() => {
     // A link holds nearly the whole scene, so the Share panel follows all of it.
     state.shared = state.drawer === "share" ? JSON.stringify({ ...state, shared: null, changes: null }) : null;
-    refreshTrace();
-    refreshPanels();
+    refreshTrace() ? setTimeout(refreshPanels, HEAD_START) : refreshPanels();
     remembered("sessionStorage", "scene", state);
     if (wordsIn === state.language) return;
     if (wordsIn) remembered("localStorage", "language", state.language);

@@ -5,10 +5,8 @@
 
 const FONT = 13;
 const ruler = document.createElement("canvas").getContext("2d");
-function widthOf(label) {
-  ruler.font = `600 ${FONT}px system-ui, sans-serif`;
-  return ruler.measureText(label).width;
-}
+ruler.font = `600 ${FONT}px system-ui, sans-serif`;
+const widthOf = (label) => ruler.measureText(label).width;
 function shorten(label, room) {
   if (label.length * FONT <= room) return label;
   const letters = [...label].slice(0, 40);
@@ -28,13 +26,14 @@ function scaleOf(axis, size, [from, to] = [0, 1]) {
 
 function layOut(element, spec) {
   const { rows, columns } = spec;
-  const left = rows.ticks ? 52 : Math.min(Math.max(widest(rows), 24) + 12, element.clientWidth * 0.45);
-  const top = spec.spectrogram ? Math.round(element.clientHeight * 0.27) : 3;
-  const room = element.clientWidth - left - (columns.ticks ? 22 : 6);
+  const { width: across, height: down } = element.size;
+  const left = rows.ticks ? 52 : Math.min(Math.max(widest(rows), 24) + 12, across * 0.45);
+  const top = spec.spectrogram ? Math.round(down * 0.27) : 3;
+  const room = across - left - (columns.ticks ? 22 : 6);
   const width = Math.floor(columns.ticks ? room : Math.min(room, columns.labels.length * 64));
   const slanted = !columns.ticks && !columns.numbered && widest(columns) > width / columns.labels.length - 2;
   const bottom = slanted ? Math.min(widest(columns) * 0.72 + 16, 84) : 22;
-  const height = Math.floor(Math.min(element.clientHeight - top - bottom, rows.ticks ? Infinity : rows.labels.length * 52));
+  const height = Math.floor(Math.min(down - top - bottom, rows.ticks ? Infinity : rows.labels.length * 52));
   return { left, top, slanted, x: scaleOf(columns, width, element.zoom?.x), y: scaleOf(rows, height, element.zoom?.y) };
 }
 
@@ -107,7 +106,7 @@ function overlay(spec, { x, y, slanted, left: margin }) {
 
 function drawHeatmap(element) {
   const spec = element.spec;
-  if (!element.clientWidth) return;
+  if (!element.size?.width) return;
   const layout = (element.layout = layOut(element, spec));
   const { left, top, x, y } = layout;
   if (x.size < 2 || y.size < 2) return;
@@ -166,7 +165,13 @@ function listenTo(element) {
   });
 }
 
-const resized = new ResizeObserver((entries) => entries.forEach(({ target }) => (target.isConnected ? drawHeatmap(target) : resized.unobserve(target))));
+// Sizes come from here, before each paint. Asking an element for its own would lay the page out for every heatmap.
+const resized = new ResizeObserver((entries) => {
+  for (const { target, contentRect } of entries) {
+    target.size = contentRect;
+    target.isConnected ? drawHeatmap(target) : resized.unobserve(target);
+  }
+});
 
 widgets.heatmap = (element, spec) => {
   if (!element.spec) {
