@@ -1,4 +1,4 @@
-"""Adam, or Muon for the layers' matrices and Adam for the rest.
+"""Adam, or Muon for the layers' matrices and Adam for the rest. Weight decay shrinks those matrices, with either.
 
 `torch.optim.Muon` takes one matrix at a time, which at these sizes costs more than the whole backward pass.
 Here all matrices of one shape go together. The rate is a tensor, so that a CUDA graph sees it change.
@@ -34,7 +34,8 @@ class Optimizer:
         self.capturable = device.type not in ("cpu", "mps")
         self.parameters: list[Tensor] = [weight for weight in network.parameters() if weight.requires_grad]
         stacks = nn.ModuleList(filter(None, [network.audio, network.encoder, network.decoder]))
-        matrices = [weight for weight in stacks.parameters() if weight.ndim > 1 and recipe.optimizer == "muon"]
+        self.matrices: list[Tensor] = [weight for weight in stacks.parameters() if weight.ndim > 1]
+        matrices = self.matrices if recipe.optimizer == "muon" else []
         shapes: dict[torch.Size, list[Tensor]] = defaultdict(list)
         for weight in matrices:
             shapes[weight.shape].append(weight)
@@ -58,16 +59,14 @@ class Optimizer:
         for weight in self.parameters:
             assert weight.grad is not None
             of[weight], weight.grad = weight.grad, None
+        if self.decay:
+            torch._foreach_mul_(self.matrices, 1 - self.decay * self.rate)
         for group, momentum in zip(self.groups, self.momenta, strict=True):
             gradient = torch.stack([of[weight] for weight in group])
             momentum.lerp_(gradient, 1 - MOMENTUM)
             update = orthogonalise(gradient.lerp_(momentum, MOMENTUM).flatten(2), self.dtype)
-            update = update.reshape(gradient.shape) * (
-                0.2 * max(update.shape[1:]) ** 0.5
-            )  # as large as a typical Adam update, so one rate serves both
-            if self.decay:
-                update.add_(torch.stack(group), alpha=self.decay)
-            torch._foreach_sub_(group, update.mul_(self.rate).unbind())
+            size = 0.2 * max(update.shape[1:]) ** 0.5  # that of a typical Adam update, so one rate serves both
+            torch._foreach_sub_(group, (update.reshape(gradient.shape) * size).mul_(self.rate).unbind())
         adam(
             self.rest,
             [of[weight] for weight in self.rest],

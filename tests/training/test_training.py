@@ -121,15 +121,18 @@ def test_the_chunked_loss_and_its_gradients_are_cross_entropys(smoothing, monkey
     )
 
 
-def test_the_optimizer_equals_torchs_muon_and_adam():
+@pytest.mark.parametrize("kind", ["muon", "adam"])
+def test_the_optimizer_equals_torchs_own(kind):
     ours = network().requires_grad_()
     theirs, start = copy.deepcopy(ours), copy.deepcopy(ours)
     matrices = [w for name, w in theirs.named_parameters() if name.startswith(("encoder.", "decoder.")) and w.ndim == 2]
     references = [
-        torch.optim.Muon(matrices, 0.01, weight_decay=0.1, momentum=0.9, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.Muon(matrices, 0.01, weight_decay=1, momentum=0.9, adjust_lr_fn="match_rms_adamw")
+        if kind == "muon"
+        else torch.optim.AdamW(matrices, 0.01, (0.9, 0.98), 1e-9, weight_decay=1),
         torch.optim.Adam([w for w in theirs.parameters() if w not in set(matrices)], 0.01, (0.9, 0.98), 1e-9),
     ]
-    optimizer = Optimizer(ours, Recipe(weight_decay=0.1), torch.float32)
+    optimizer = Optimizer(ours, Recipe(optimizer=kind, weight_decay=1), torch.float32)
     optimizer.rate.fill_(0.01)
     for _ in range(3):
         for our, their in zip(ours.parameters(), theirs.parameters(), strict=True):
@@ -155,7 +158,8 @@ def test_a_step_reads_no_value_back_so_a_cuda_graph_can_hold_it(mode, monkeypatc
     monkeypatch.setattr(
         "explorer.training.optimizer.adam", lambda weights, *_, **__: updated.extend(weights)
     )  # no meta kernel
-    step = EagerStep(network(vocabulary=600).requires_grad_().train().to("meta"), Recipe(nat=mode is not None))
+    recipe = Recipe(nat=mode is not None, weight_decay=0.1)
+    step = EagerStep(network(vocabulary=600).requires_grad_().train().to("meta"), recipe)
     batch = batch_of([[5, 6], [7, 8, 9]], mode or Mode.EXACT, multiple=8)
     assert step(batch, counts(batch), mode).shape == (3,) and updated
 
