@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from explorer.data.codec import Codec
-from explorer.data.pairs import Pair, Skipped, read_pairs
+from explorer.data.pairs import Pair, Pairs, Skipped, read_pairs
 from explorer.data.tokenizers import Subwords, Symbols, Tokenizer
 from explorer.messages import ExplorerError, Message
 from explorer.options import DataOptions
@@ -57,6 +57,7 @@ class Corpus(Dataset):
     options: DataOptions
     skipped: list[Skipped] = field(default_factory=list)
     split: str = "card.split_pairs"
+    files: Sequence[Pairs] = ()  # the user's, as they were read
 
     def pool(self, batch_size: int) -> int:
         return min(max(len(self.training) // (8 * batch_size), 1), 100)
@@ -106,4 +107,6 @@ def load_pairs(request: Request) -> Corpus:
     ]
     training = [pair for pair in pairs if pair.source not in answers]
     skipped = [row for file in files for row in file.skipped]
-    return Corpus(training, testing, request.options, skipped, "card.split_pairs" if training else "card.split_all")
+    return Corpus(
+        training, testing, request.options, skipped, "card.split_pairs" if training else "card.split_all", files
+    )

@@ -97,6 +97,10 @@ class Digits(Dataset):
         return Example(augment(spectrum, AUDIO, rng), self.text(takes))
 
     def held_out(self) -> list[Example]:
+        return list(self.testing)
+
+    @cached_property
+    def testing(self) -> list[Example]:
         """The held-out takes as they were recorded, and strings of them with pauses and without."""
         examples = []
         for name, all_takes in (self.real or {"synthetic": self.synthetic}).items():

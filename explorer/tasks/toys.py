@@ -5,6 +5,7 @@ import datetime
 import string
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from random import Random
 from typing import Literal
 
@@ -46,6 +47,10 @@ class Toy(Dataset):
         return self.generate(Random(f"{seed} {start}"), count, held_out=False)
 
     def held_out(self) -> list[Example]:
+        return list(self.testing)
+
+    @cached_property
+    def testing(self) -> list[Example]:
         distinct = {str(example.source): example for example in self.generate(Random(0), 1300, held_out=True)}
         return list(distinct.values())[:1000]
 

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from explorer.data.codec import Codec
-from explorer.data.pairs import Pairs, Skipped, read_pairs
+from explorer.data.pairs import Pairs, Skipped
 from explorer.messages import ExplorerError
 from explorer.tasks import find_task
 from explorer.tasks.base import Request
+from explorer.tasks.corpus import Corpus
 from explorer.training.plan import SETTINGS, Plan
 from explorer.ui.memo import Pending
 from explorer.ui.shell import upload_button
@@ -41,8 +42,8 @@ def make_preview(plan: Plan) -> Preview:
     example = dataset.draw(0, 0, 1)[0]
     pieces = [codec.tokenizer.split(text).labels for text in (example.source, example.target) if isinstance(text, str)]
     preview = Preview(len(dataset.held_out()), list(dataset.skipped), len(codec.tokenizer), pieces)
-    if plan.task == "pairs":
-        pairs = read_pairs(plan.data[0], plan.options)
+    if isinstance(dataset, Corpus) and dataset.files:
+        pairs = dataset.files[0]
         preview.rows, preview.count = [pair[:2] for pair in pairs.pairs[:SHOWN]], len(pairs.pairs)
         preview.table = Pairs([], [], pairs.columns, pairs.source_column, pairs.target_column, pairs.has_header)
     return preview
