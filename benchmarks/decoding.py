@@ -1,8 +1,15 @@
 """Decoding on the CPU, beside `transformers` and CTranslate2."""
 
 import tempfile
+import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
+from functools import cache
+from itertools import product
+from multiprocessing import get_context
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 import torch
@@ -10,6 +17,8 @@ import torch
 import explorer
 from benchmarks.peers import marian, to_ctranslate2
 from benchmarks.timing import HEADER, THREADS, Rows, race, row
+from explorer.data.tokenizers import Subwords
+from explorer.storage.sources import BUNDLED
 from explorer.tasks.speech import spoken_example
 from explorer.tasks.translation import own_sentences
 
@@ -34,36 +43,54 @@ def with_attention(model: explorer.Model) -> tuple[int, list[Callable[[], object
     return count, [ours, theirs]
 
 
-def text_alone(model: explorer.Model) -> Rows:
+@cache
+def translator(folder: str | None, threads: int) -> Callable[[list[str]], list[str]]:
+    """Ours, or CTranslate2 on the same weights in `folder`."""
+    if folder is None:
+        torch.set_num_threads(threads)
+        return explorer.load("translate", "cpu").predict
     import ctranslate2
 
-    codec, sentences, rows = model.checkpoint.engine.codec, [str(example.source) for example in own_sentences()], []
-    with tempfile.TemporaryDirectory() as folder:
-        to_ctranslate2(model.checkpoint.engine, Path(folder))
-        peers = {
-            threads: ctranslate2.Translator(folder, compute_type="float32", intra_threads=threads)
-            for threads in THREADS
-        }
+    tokenizer = Subwords((BUNDLED / "translate" / "tokenizer.model").read_bytes())
+    peer = ctranslate2.Translator(folder, compute_type="float32", intra_threads=threads)
 
     def theirs(batch: list[str]) -> list[str]:
-        sources = [[*map(str, codec.tokenizer.encode(sentence)), "2"] for sentence in batch]
-        found = peers[torch.get_num_threads()].translate_batch(sources, beam_size=1, max_batch_size=128)
-        return [codec.tokenizer.join(list(map(int, result.hypotheses[0]))) for result in found]
+        sources = [[*map(str, tokenizer.encode(sentence)), "2"] for sentence in batch]
+        found = peer.translate_batch(sources, beam_size=1, max_batch_size=128)
+        return [tokenizer.join(list(map(int, result.hypotheses[0]))) for result in found]
 
-    torch.set_num_threads(1)
-    assert theirs(sentences) == model.predict(sentences)
-    singly = race(lambda: [model.predict([s]) for s in sentences], lambda: [theirs([s]) for s in sentences], rounds=5)
-    rows.append(
-        row(
-            "`predict`, a sentence at a time",
-            singly[0] / len(sentences),
-            "CTranslate2 fp32",
-            singly[1] / len(sentences),
-            1,
-        )
-    )
-    batched = race(lambda: model.predict(sentences * 20), lambda: theirs(sentences * 20), rounds=3)
-    return [*rows, row(f"`predict`, {20 * len(sentences)} sentences", batched[0], "CTranslate2 fp32", batched[1], 1)]
+    return theirs
+
+
+def translate(folder: str | None, threads: int, batches: list[list[str]]) -> tuple[float, list[list[str]]]:
+    work, started = translator(folder, threads), time.perf_counter()
+    texts = [work(batch) for batch in batches]
+    return (time.perf_counter() - started) / len(batches), texts
+
+
+def text_alone(model: explorer.Model) -> Rows:
+    """Each contender has a process of its own: in one, their pools of threads slow each other down."""
+    sentences, rows = [str(example.source) for example in own_sentences()], []
+    works = {
+        "a sentence at a time": [[sentence] for sentence in sentences],
+        f"{20 * len(sentences)} sentences": [sentences * 20],
+    }
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        to_ctranslate2(model.checkpoint.engine, Path(folder))
+        pools = {
+            contender: stack.enter_context(ProcessPoolExecutor(1, get_context("spawn")))
+            for contender in product((None, folder), THREADS)
+        }
+        for name, batches in works.items():
+            times: dict[tuple[str | None, int], list[float]] = {contender: [] for contender in pools}
+            expected = [model.predict(batch) for batch in batches]
+            for _, (contender, pool) in product(range(6), pools.items()):
+                spent, texts = pool.submit(translate, *contender, batches).result()
+                assert texts == expected
+                times[contender].append(spent)
+            ours, theirs = (min(median(times[side, threads][1:]) for threads in THREADS) for side in (None, folder))
+            rows.append(row(f"`predict`, {name}", ours, "CTranslate2 fp32", theirs, 1))
+    return rows
 
 
 def whisper() -> list[str]:

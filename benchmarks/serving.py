@@ -47,7 +47,9 @@ def chromium(*arguments: str) -> Iterator[Browser]:
 
 
 # Milliseconds from running `act` until `read` gives something new and the frame after that is on the screen.
+# It acts at a random moment of a frame, as a person does, not always just after the last one.
 UNTIL_PAINTED = """async ([act, read]) => {
+  await new Promise((done) => setTimeout(done, 50 + Math.random() * 50));
   const before = eval(read), started = performance.now();
   eval(act);
   const frame = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));

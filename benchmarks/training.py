@@ -9,7 +9,6 @@ import numpy as np
 import torch
 from torch.nn.functional import cross_entropy
 
-import explorer
 from benchmarks.peers import TorchTransformer
 from benchmarks.timing import HEADER, THREADS, Rows, race, row, seconds
 from explorer.data.codec import Codec, Source
@@ -22,6 +21,7 @@ from explorer.tasks.base import Example, Request
 from explorer.training.objectives import Batch, counts, make_batch
 from explorer.training.plan import make_plan
 from explorer.training.step import EagerStep, GraphedStep
+from explorer.training.trainer import Run
 
 warnings.filterwarnings("ignore", message=".*nested.tensor")
 CONFIG = make_plan("reverse").model
@@ -47,7 +47,7 @@ def peer_step(model: TorchTransformer, optimizer: torch.optim.Optimizer, batch: 
 
 
 def peer_to_99(seed: int) -> float:
-    """Checked every 50 steps, off the clock. An output is greedy's exactly when every next token is the likeliest."""
+    """Checked every 25 steps, off the clock. An output is greedy's exactly when every next token is the likeliest."""
     torch.manual_seed(seed)
     model, test, spent = TorchTransformer(CONFIG, len(CODEC.tokenizer), dropout=0.1), batch_of(DATASET.held_out()), 0.0
     optimizer = torch.optim.Adam(model.parameters(), betas=(0.9, 0.98), eps=1e-9, fused=True)
@@ -56,7 +56,7 @@ def peer_to_99(seed: int) -> float:
         optimizer.param_groups[0]["lr"] = 0.5 * CONFIG.width**-0.5 * min(step**-0.5, step * 400**-1.5)
         peer_step(model.train(), optimizer, batch_of(DATASET.draw(seed, 80 * step, 80)), smoothing=0.1)
         spent += time.perf_counter() - started
-        if step % 50 == 0:
+        if step % 25 == 0:
             with torch.no_grad():
                 right = (model.eval()(test.source, test.ar_read).argmax(dim=-1) == test.ar_answers) | (
                     test.ar_answers == 0
@@ -66,12 +66,15 @@ def peer_to_99(seed: int) -> float:
     raise RuntimeError("the peer never reached 99%")
 
 
-def ours_to_99(seed: int) -> float:
-    """The whole default run, which must end above both marks."""
-    model = explorer.train("reverse", seed=seed, device="cpu", on_progress=lambda _: None)
-    greedy, nat = (score.metrics["exact"] for score in model.scores)
-    assert greedy >= 99 and nat >= 99, (seed, greedy, nat)
-    return model.checkpoint.training.seconds
+def ours_to_99(seed: int) -> tuple[float, float]:
+    """Until AR and NAT both reach the mark, checked at each report, and the whole default run. It must end there."""
+    run = Run(make_plan("reverse", seed=seed), DATASET, torch.device("cpu"))
+    checks = [
+        (progress.seconds, min(score.metrics["exact"] for score in run.checkpoint(scored=True).scores))
+        for progress in run.train()
+    ]
+    assert checks[-1][1] >= 99, (seed, checks)
+    return next(spent for spent, exact in checks if exact >= 99), run.seconds
 
 
 def identical_steps(
@@ -105,11 +108,12 @@ def run() -> Rows:
     ours = []
     for threads in THREADS:
         torch.set_num_threads(threads)
-        ours.append(statistics.median(ours_to_99(seed) for seed in range(3)))
+        ours.append(tuple(map(statistics.median, zip(*map(ours_to_99, range(3)), strict=True))))
     step = race(*identical_steps(CONFIG, 15, 32, 13, "cpu"), rounds=40)
     spread = f"`nn.Transformer`, paper's recipe, AR only ({min(peer):.0f} to {max(peer):.0f} s)"
     return [
         HEADER,
-        row("`reverse` to 99%, AR and NAT", min(ours), spread, statistics.median(peer), 10),
+        row("`reverse` to 99%, AR and NAT", min(ours)[0], spread, statistics.median(peer), 10),
+        row("The same run, to its end", min(ours)[1], "as above", statistics.median(peer)),
         row("One identical step", step[0], "`nn.Transformer`, fused Adam", step[1]),
     ]
