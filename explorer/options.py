@@ -15,6 +15,7 @@ class Recipe(Checked):
     warmup: int = between(0, 100_000, default=20)
     schedule: Literal["linear", "paper"] = "linear"  # down to 0 at the last step, or as 1 / sqrt(step)
     weight_decay: float = between(0, 1, default=0.0)
+    initial_scale: float = between(0.01, 1, default=1.0)  # of the embeddings, and of what each sublayer adds
     label_smoothing: float = between(0, 0.5, default=0.0)
     nat: bool = True  # also learn to fill in blanks and to predict the length
     precision: Literal["auto", "fp32", "bf16"] = "auto"  # auto: bf16 on CUDA

@@ -16,12 +16,15 @@ from explorer.storage.sources import BUNDLED
 from explorer.tasks import TASKS
 from explorer.tasks.base import Request
 from explorer.training.evaluation import comparable, evaluate
+from explorer.training.experiments import PLAIN
 from explorer.training.plan import Plan, make_plan
 
 VOICES = ["fsdd", "speech-commands"]
 RUNS: dict[str, tuple[list[str], dict[str, Any]]] = {
     name: ([], {}) for name, task in TASKS.items() if task.generated
 } | {
+    "copy": ([], PLAIN),
+    "reverse": ([], PLAIN),
     "translate": (["tatoeba"], {"precision": "bf16"}),
     "speech": (VOICES, {"steps": 8000, "encoder_layers": 3}),
     "speech-translate": (VOICES, {"steps": 8000, "encoder_layers": 3}),

@@ -1,4 +1,4 @@
-"""The questions a decoder can ask of a model. Tests answer them from a script instead."""
+"""What a decoder can ask of a model. Tests answer them from a script instead."""
 
 import math
 from collections.abc import Sequence

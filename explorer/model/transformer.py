@@ -64,11 +64,13 @@ class Transformer(Module):
         self.decoder_norm = final_norm(config)
         self.length_predictor = LengthPredictor(longest_source, config)
 
-    def initialise(self) -> None:
-        """Xavier initialisation, before training."""
-        for module in self.modules():
+    @torch.no_grad()
+    def initialise(self, scale: float = 1.0) -> None:
+        """Xavier initialisation. With a small `scale`, the positions stand out at first and sublayers add little."""
+        self.embedding.table.mul_(scale)
+        for name, module in self.named_modules():
             if isinstance(module, nn.Linear):
-                nn.init.xavier_uniform_(module.weight)
+                nn.init.xavier_uniform_(module.weight, gain=scale if name.endswith(("output", "contract")) else 1)
                 nn.init.zeros_(module.bias)
 
     def encode(self, source: Tensor, present: Tensor | None = None, probe: Probe = NO_PROBE) -> Memory:

@@ -78,8 +78,6 @@ class Checkpoint:
 
 def build_network(config: ModelConfig, codec: Codec, weights: Weights | None = None) -> Transformer:
     network = Transformer(config, len(codec.tokenizer), codec.audio.shape if codec.audio else None)
-    if weights is None:
-        network.initialise()
-    else:
+    if weights is not None:
         network.load_state_dict(weights)
     return network.eval()

@@ -28,7 +28,7 @@ TRANSLATE = {
 }
 # One-pass NAT stumbles on the second and the third.
 SENTENCES = ("O gato está dormindo na cozinha.", "Mi hermana perdió su libro.", "我们明天去公园。")
-DIGITS = {"steps": 200, "learning_rate": 0.02, "position_base": 10}
+DIGITS = {"steps": 150, "learning_rate": 0.025, "weight_decay": 0.3, "initial_scale": 0.2, "position_base": 10}
 PAIRS = {"width": 128, "feed_forward": 256, "steps": 1500, "learning_rate": 0.005, "weight_decay": 0.1, "warmup": 50}
 SPEECH = {
     "width": 96,

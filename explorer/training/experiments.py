@@ -17,11 +17,13 @@ class Experiment:
         return make_plan(self.task, **usual), make_plan(self.task, **usual | self.change)
 
 
-ADAM = {"optimizer": "adam", "nat": False}  # Muon would hide much of what these parts are there for
+# Small first weights would count against a model without residuals, and Muon would hide what norms and scaling are for.
+PLAIN = {"steps": 200, "learning_rate": 0.02, "weight_decay": 0.0, "initial_scale": 1.0}
+ADAM = {"optimizer": "adam", "weight_decay": 0.0, "nat": False}
 EXPERIMENTS = {
     "positions": Experiment("reverse", {"positions": "none"}),
     "mask": Experiment("add", {"causal_mask": False}, {"steps": 700, "nat": False}),
-    "residuals": Experiment("reverse", {"residuals": False}),
+    "residuals": Experiment("reverse", {"residuals": False}, PLAIN),
     "norm": Experiment(
         "reverse", {"norm": "after"}, ADAM | {"layers": 4, "warmup": 0, "learning_rate": 0.005, "steps": 400}
     ),

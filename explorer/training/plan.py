@@ -41,10 +41,12 @@ PRESETS: dict[str, dict[str, Any]] = {
         "learning_rate": (512 * 4000) ** -0.5,
         "warmup": 4000,
         "weight_decay": 0.0,
+        "initial_scale": 1.0,
         "label_smoothing": 0.1,
         "steps": 100_000,
     },
 }
+ADAM = {"learning_rate": 0.002, "initial_scale": 1.0}  # the tasks' own suit Muon
 PARTS = (ModelConfig, Recipe, DataOptions)
 SETTINGS = {name: setting for part in PARTS for name, setting in settings_of(part).items()}
 
@@ -68,7 +70,7 @@ class Plan:
         words += [word for path in self.data for word in ("--data", path.name)]
         usual = make_plan(self.task).settings
         for name, value in self.settings.items():
-            if value != usual[name] or name == "seed" or (name == "learning_rate" and self.recipe.optimizer == "adam"):
+            if value != usual[name] or name == "seed" or (name in ADAM and self.recipe.optimizer == "adam"):
                 flag = name.replace("_", "-")
                 words += (
                     [f"--{flag}" if value else f"--no-{flag}"] if isinstance(value, bool) else [f"--{flag}", str(value)]
@@ -93,7 +95,7 @@ def make_plan(task: str, data: Paths = None, preset: str = "default", **settings
     if "layers" in settings:
         settings = {"encoder_layers": settings["layers"], "decoder_layers": settings["layers"], **settings}
     if settings.get("optimizer") == "adam" and preset != "paper":
-        settings.setdefault("learning_rate", 0.002)  # the tasks' own rates suit Muon
+        settings = ADAM | settings
     chosen = {**find_task(task).settings, **PRESETS[preset], **settings}
     parts: list[Any] = [part(**{name: chosen[name] for name in settings_of(part) if name in chosen}) for part in PARTS]
     return Plan(task, as_paths(data), *parts)

@@ -52,7 +52,9 @@ class Run:
         self.feed = Feed(dataset, codec, plan.recipe)
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(self.recipe.seed)
-            self.network = build_network(plan.model, codec).to(device)
+            self.network = build_network(plan.model, codec)
+            self.network.initialise(self.recipe.initial_scale)
+        self.network.to(device)
         self.engine = Engine(self.network, codec, self.feed.measure())
         eager = EagerStep(self.network, plan.recipe)
         self.optimizer = eager.optimizer

@@ -15,6 +15,7 @@ from explorer.data.tokenizers import BEGIN, BLANK, END, PAD
 from explorer.decoding.engine import Experience
 from explorer.model.transformer import Mode
 from explorer.options import Recipe
+from explorer.tasks import TASKS
 from explorer.tasks.base import Example
 from explorer.training import cross_entropy as chunked
 from explorer.training import driver
@@ -256,3 +257,21 @@ def test_padding_for_cuda_graphs_stays_within_the_models_length():
     run = driver.start(make_plan("reverse", max_length=14, steps=3), torch.device("cpu"), None, print)
     run.graphed = True
     assert list(run.train())[-1].step == 3
+
+
+def test_the_initial_scale_shrinks_the_embeddings_and_each_sublayers_last_matrix():
+    def first_weights(scale):
+        model = explorer.train("reverse", steps=1, initial_scale=scale, device="cpu")
+        return model.checkpoint.snapshots[0]
+
+    plain, small = first_weights(1), first_weights(0.25)
+    shrunk = {name for name in plain if not torch.equal(plain[name], small[name])}
+    assert {name.split(".")[-2] for name in shrunk} == {"embedding", "output", "contract"}
+    for name in shrunk:
+        torch.testing.assert_close(small[name], plain[name] / 4, atol=1e-3, rtol=0)
+
+
+@pytest.mark.parametrize("name", [name for name, task in TASKS.items() if task.generated])
+def test_a_bundled_models_command_gives_the_settings_it_was_trained_with(load, name):
+    training = load(name).checkpoint.training
+    assert make_plan(name, **vars(Recipe()) | training.settings).command == training.command
