@@ -104,13 +104,20 @@ def choose_columns(names: list[str], rows: list[list[str]], layout: Layout, name
 
     def numbering(index: int) -> bool:
         counting = [[str(number) for number in range(start, start + len(rows))] for start in (0, 1)]
-        return (named and keys[index] in NUMBERING_NAMES) or column(index) in counting
+        by_name = named and (keys[index] in NUMBERING_NAMES or keys[index].endswith(" id"))
+        return by_name or column(index) in counting or (each_numbered and index % 2 == 0)
 
-    source, target = find(layout.source_column, SOURCE_NAMES), find(layout.target_column, TARGET_NAMES)
+    # As Tatoeba exports its pairs: id, text, id, text.
+    each_numbered = [all(map(str.isdecimal, column(index))) for index in range(len(keys))] == [True, False] * 2
+    languages = [index for index, key in enumerate(keys) if LANGUAGE_NAMES.fullmatch(key)]
+    # Beside two languages, a lone `source` says where a row came from.
+    by_language = len(languages) >= 2 and not set(keys) & (SOURCE_NAMES - {"source"} | TARGET_NAMES)
+    source = find(layout.source_column, set() if by_language else SOURCE_NAMES)
+    target = find(layout.target_column, set() if by_language else TARGET_NAMES)
     if source == target is not None:  # one was asked for, and the other only guessed from its name
         source, target = source if layout.source_column else None, target if layout.target_column else None
     filled = [index for index in range(len(names)) if any(column(index))]
-    rest = sorted(filled, key=numbering) if len(filled) > 2 else filled
+    rest = languages if by_language else sorted(filled, key=numbering) if len(filled) > 2 else filled
     rest = [index for index in rest if index not in (source, target)]
     try:
         source = rest.pop(0) if source is None else source

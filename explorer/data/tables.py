@@ -100,12 +100,17 @@ def read_json(text: str) -> Table:
 
 
 def flatten(item: dict[str, Any] | list[Any]) -> dict[str, str]:
-    cells = {}
-    for name, value in item.items() if isinstance(item, dict) else enumerate(item, start=1):
+    """An inner name that occurs twice is given with its outer one: `source text`."""
+    given = item if isinstance(item, dict) else dict(enumerate(item, start=1))
+    outer = {str(name).strip().lower(): value for name, value in given.items()}
+    names = [key for name, value in outer.items() for key in (value if isinstance(value, dict) else [name])]
+    twice = {name for name, count in Counter(names).items() if count > 1}
+    cells: dict[str, str] = {}
+    for name, value in outer.items():
         if isinstance(value, dict):
-            cells.update({key: text for key, text in value.items() if isinstance(text, str)})
+            cells |= {f"{name} {key}" if key in twice else key: x for key, x in value.items() if isinstance(x, str)}
         elif isinstance(value, str | bool):
-            cells[str(name).strip().lower()] = value if isinstance(value, str) else json.dumps(value)
+            cells[name] = value if isinstance(value, str) else json.dumps(value)
     return cells
 
 

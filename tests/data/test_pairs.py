@@ -125,3 +125,19 @@ def test_what_cannot_be_read_for_sure_gets_a_message(read, refused, monkeypatch)
     refused("table_rows", read, "a,b\n" * 9)
     monkeypatch.setattr(tables, "MAX_BYTES", 3)
     refused("file_large", read, "a,b\n")
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "sentence_id,english,spanish\n50,cat,gato\n77,dog,perro\n",
+        "category,English,Spanish\nnoun,cat,gato\nnoun,dog,perro\n",
+        "english,spanish,source\ncat,gato,wiki\ndog,perro,wiki\n",
+        "en,es,source,target\nx,y,cat,gato\nx,y,dog,perro\n",
+        "1276\tcat\t34\tgato\n90\tdog\t2\tperro\n",
+        '{"id":100,"source":{"text":"cat"},"target":{"text":"gato"}}\n'
+        '{"id":7,"source":{"text":"dog"},"target":{"text":"perro"}}\n',
+    ],
+)
+def test_columns_of_ids_and_remarks_are_passed_over(read, table):
+    assert texts(read(table)) == [("cat", "gato"), ("dog", "perro")]
