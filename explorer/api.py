@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from explorer.data.codec import Input
+from explorer.data.pairs import Skipped
 from explorer.decoding import trace
 from explorer.decoding.replay import Head
 from explorer.messages import ExplorerError, say
@@ -86,7 +87,9 @@ class Model:
         self, data: Paths = None, decoders: Sequence[str] | None = None, limit: int | None = None
     ) -> list[Score]:
         """Scores each decoder on held-out examples, `limit` of them at most."""
-        return assess(self.checkpoint, held_out_data(self.checkpoint, as_paths(data)), decoders, limit)
+        dataset = held_out_data(self.checkpoint, as_paths(data))
+        warn_of(dataset.skipped)
+        return assess(self.checkpoint, dataset, decoders, limit)
 
     @property
     def snapshots(self) -> list[int]:
@@ -94,7 +97,12 @@ class Model:
         return list(self.checkpoint.snapshots)
 
     def at(self, step: int) -> "Model":
-        return Model(Checkpoint(self.checkpoint.at(step), self.checkpoint.task, self.checkpoint.examples))
+        now = self.checkpoint
+        engine, training = now.at(step), now.training
+        if training:  # it knows which rows were held out
+            seconds = round(training.seconds * step / max(training.step, 1), 1)
+            training = replace(training, status="stopped", step=step, seconds=seconds)
+        return Model(Checkpoint(engine, now.task, now.examples, training))
 
     def save(self, folder: PathLike, overwrite: bool = False, half: bool = False) -> None:
         """`half` stores 16-bit weights, in half the room."""
@@ -130,12 +138,15 @@ def train(
     folder = Path(out).expanduser() if out else None
     with download_bar() as on_download:
         run = start(make_plan(task, data, preset, **settings), choose_device(device), folder, on_download)
-    if skipped := run.dataset.skipped:
-        warnings.warn(
-            say("note.skipped", count=len(skipped), line=skipped[0].line, reason=skipped[0].reason), stacklevel=2
-        )
+    warn_of(run.dataset.skipped)
     with training_bar(run, shown=on_progress is None) as show:
         checkpoint = drive(run, folder, on_progress or show)
     if run.status == "diverged":
         warnings.warn(say("run.diverged", step=run.step), stacklevel=2)
     return Model(checkpoint)
+
+
+def warn_of(skipped: Sequence[Skipped]) -> None:
+    if skipped:
+        first = skipped[0]
+        warnings.warn(say("note.skipped", count=len(skipped), line=first.line, reason=first.reason), stacklevel=3)

@@ -4,16 +4,16 @@ import json
 import signal
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from explorer import api
-from explorer.data.pairs import Skipped
 from explorer.messages import say
 from explorer.storage import space
 from explorer.storage.card import markdown, score_table
+from explorer.tasks.base import Dataset
+from explorer.tasks.corpus import Corpus
 from explorer.terminal import counting_bar, download_bar, training_bar
 from explorer.training import driver, evaluation
 from explorer.training.devices import choose_device, process_group
@@ -29,8 +29,12 @@ def result(given: Namespace, data: Any, text: str) -> None:
     print(json.dumps(data, ensure_ascii=False) if given.json else text)
 
 
-def tell_skipped(rows: Sequence[Skipped]) -> None:
-    for row in rows:
+def tell_reading(dataset: Dataset) -> None:
+    """What was chosen among a table's columns, and which rows were left out."""
+    for file in dataset.files if isinstance(dataset, Corpus) else ():
+        if len(file.columns) > 2:
+            tell(say("cli.columns", source=file.columns[file.source_column], target=file.columns[file.target_column]))
+    for row in dataset.skipped:
         tell(say("cli.skipped", line=row.line, reason=row.reason))
 
 
@@ -57,7 +61,7 @@ def train(given: Namespace) -> int:
         with download_bar() as on_download:
             run = driver.start(plan, device, given.out, on_download)
         if run.rank == 0:
-            tell_skipped(run.dataset.skipped)
+            tell_reading(run.dataset)
             if run.step:
                 tell(say("cli.resuming", step=run.step))
         usual = signal.getsignal(signal.SIGINT)
@@ -112,7 +116,7 @@ def decode(given: Namespace) -> None:
 def evaluate(given: Namespace) -> None:
     checkpoint = api.load(given.model, given.device).checkpoint
     dataset = evaluation.held_out_data(checkpoint, as_paths(given.data), **given.settings)
-    tell_skipped(dataset.skipped)
+    tell_reading(dataset)
     tell(say(dataset.split))
     with counting_bar("evaluate") as on_progress:
         scores = evaluation.assess(checkpoint, dataset, given.decoder, given.limit, on_progress)

@@ -57,13 +57,13 @@ class Reader:
 
     def lengths(self) -> Tensor:
         """[row, length]"""
-        scores = self.network.length_predictor(self.memory).log_softmax(dim=-1).cpu()
+        scores = self.network.length_predictor(self.memory).log_softmax(-1, torch.float32).cpu()
         scores[:, 0] = scores[:, -1] = -math.inf  # a target has a token, and leaves room for END
         return scores
 
     def distribution(self, states: Tensor, mode: Mode, start: int) -> Tensor:
         """Banned tokens are struck out after the softmax, so the others keep the model's own probabilities."""
-        scores = self.network.embedding.logits(states).log_softmax(dim=-1).cpu()
+        scores = self.network.embedding.logits(states).log_softmax(-1, torch.float32).cpu()
         self.tokenizer.strike_out(scores.numpy(), start)
         if mode is Mode.EXACT:
             scores[..., self.tokenizer.end] = -math.inf

@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn.modules.module import _global_forward_hooks, _global_forward_pre_hooks
 
 # torch multiplies with MKL, which on AMD processors reaches half the speed of oneDNN. Calling oneDNN takes longer to
 # set up, so small products stay where they are. It has no backward pass.
@@ -15,15 +16,33 @@ LARGE = 4_000_000  # multiplications, where fetching the weights counts as two m
 
 
 class Module(nn.Module):
+    """Submodules are also noted where Python looks first. torch finds them only after that lookup has failed."""
+
     def __setattr__(self, name: str, value: Any) -> None:
         super().__setattr__(name, value)
-        if isinstance(value, nn.Module):
-            self.__dict__[name] = value  # where Python looks first; torch's own place is reached by a failed lookup
+        if name in self._modules:
+            self.__dict__[name] = value
 
-    def __call__(self, *arguments: Any) -> Any:
-        if self._forward_hooks or self._forward_pre_hooks or self._backward_hooks or self._backward_pre_hooks:
-            return super().__call__(*arguments)
+    def __delattr__(self, name: str) -> None:
+        super().__delattr__(name)
+        self.__dict__.pop(name, None)
+
+    def add_module(self, name: str, module: nn.Module | None) -> None:
+        super().add_module(name, module)
+        self.__dict__[name] = module
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        """Without hooks or gradients, calling a module is calling its `forward`."""
+        hooked = self._forward_hooks or self._forward_pre_hooks or _global_forward_hooks or _global_forward_pre_hooks
+        if hooked or keywords or torch.is_grad_enabled():
+            return super().__call__(*arguments, **keywords)
         return self.forward(*arguments)
+
+    def weight_and_bias(self) -> tuple[Any, Any]:
+        try:
+            return self._parameters["weight"], self._parameters["bias"]
+        except KeyError:  # pruned, or computed from other parameters
+            return self.weight, self.bias
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -42,14 +61,12 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
 
 class Linear(Module, nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
-        own: Any = self._parameters
-        return linear(input, own["weight"], own["bias"])
+        return linear(input, *self.weight_and_bias())
 
 
 class LayerNorm(Module, nn.LayerNorm):
     def forward(self, input: Tensor) -> Tensor:
-        own = self._parameters
-        return torch.layer_norm(input, self.normalized_shape, own["weight"], own["bias"], self.eps)
+        return torch.layer_norm(input, self.normalized_shape, *self.weight_and_bias(), self.eps)
 
 
 class Dropout(Module, nn.Dropout):

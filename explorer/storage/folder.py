@@ -29,6 +29,8 @@ FORMAT = 1
 CONFIG, WEIGHTS, PIECES, CARD = "config.json", "model.safetensors", "tokenizer.model", "README.md"
 HISTORY, SNAPSHOTS, RESUME = "history.json", "snapshots.safetensors", "resume.safetensors"
 FILES = (WEIGHTS, PIECES, CARD, HISTORY, SNAPSHOTS, RESUME, CONFIG)
+MODEL_FILES = tuple(file for file in FILES if file != RESUME)
+PARTIAL = {file: f".{file}.partial" for file in FILES}  # a file while it is written
 MAX_BYTES = 2 << 30
 
 
@@ -68,7 +70,10 @@ def check_free(folder: Path, overwrite: bool = False) -> None:
     """Only a folder that holds a model and nothing else is ever replaced, and only on request."""
     if folder.is_file():
         raise ExplorerError("error.out_taken", folder=str(folder))
-    present = {path.name for path in folder.iterdir()} if folder.exists() else set()
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise ExplorerError("error.out_unwritable", folder=str(folder), nearest=str(nearest))
+    present = {path.name for path in folder.iterdir()} - {*PARTIAL.values()} if folder.exists() else set()
     if present and not (CONFIG in present and present <= set(FILES)):
         raise ExplorerError("error.out_taken", folder=str(folder))
     if present and not overwrite:
@@ -80,8 +85,11 @@ def write_folder(files: Mapping[str, bytes], folder: Path, overwrite: bool = Fal
     folder = folder.resolve()
     try:
         check_free(folder, overwrite)
-        if folder.exists() and not any(folder.iterdir()):  # it may be the working directory, or a mounted volume
-            return update_folder(files, folder)  # config.json comes last, and without it there is no model
+        if folder.exists() and (folder == Path.cwd() or os.path.ismount(folder) or not any(folder.iterdir())):
+            update_folder(files, folder)  # it must stay where it is; config.json, which makes a model, comes last
+            for outdated in FILES - files.keys():
+                (folder / outdated).unlink(missing_ok=True)
+            return
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent, prefix=f".{folder.name}-") as scratch:
             new = Path(scratch, "new")
@@ -95,13 +103,14 @@ def write_folder(files: Mapping[str, bytes], folder: Path, overwrite: bool = Fal
 
 
 def update_folder(files: Mapping[str, bytes], folder: Path) -> None:
-    """Replaces each file atomically. For later saves of one run, where any mix of old and new files is valid."""
+    """Writes all the files, then puts each in place atomically. Any mix of two saves of one run is valid."""
     for name, content in files.items():
-        with (partial := folder / f".{name}.partial").open("wb") as file:
+        with (folder / PARTIAL[name]).open("wb") as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(folder / name)
+    for name in files:
+        (folder / PARTIAL[name]).replace(folder / name)
 
 
 def write_zip(files: Mapping[str, bytes], path: Path) -> None:
@@ -128,7 +137,7 @@ def read_folder(folder: Path, name: str) -> Checkpoint:
             return read_pretrained(folder, config, name)
         if config["format"] > FORMAT:
             raise ExplorerError("error.newer_format", name=name, found=config["format"], known=FORMAT)
-        present = [file for file in FILES if file != RESUME and (folder / file).is_file()]
+        present = [file for file in MODEL_FILES if (folder / file).is_file()]
         return deserialise(config, {file: read_bytes(folder / file, MAX_BYTES) for file in present})
     except (KeyError, OSError, TypeError, ValueError, RuntimeError, SafetensorError) as error:
         raise ExplorerError("error.model_damaged", name=name, cause=str(error).split("\n")[0][:200]) from None

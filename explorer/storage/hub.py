@@ -8,7 +8,7 @@ from typing import Any
 
 from explorer.messages import ExplorerError
 from explorer.storage import pretrained
-from explorer.storage.folder import CONFIG, FILES, RESUME
+from explorer.storage.folder import CONFIG, FILES, MODEL_FILES
 
 
 @contextmanager
@@ -58,7 +58,7 @@ def download(name: str, on_bytes: Callable[[int, int], None] | None = None) -> P
             raise ExplorerError("error.not_a_model", name=name) from None
         if "format" not in config:
             pretrained.architecture(config, name)
-        wanted = [file for file in FILES if file != RESUME] if "format" in config else [CONFIG, *pretrained.FILES]
+        wanted = list(MODEL_FILES) if "format" in config else [CONFIG, *pretrained.FILES]
         if "format" not in config and all((path.parent / file).exists() for file in wanted):
             return path.parent
         return Path(snapshot_download(name, allow_patterns=wanted, tqdm_class=Bar))
@@ -88,8 +88,8 @@ def upload(
         name = api.create_repo(name, private=private, exist_ok=True, **kind).repo_id
         there = api.repo_info(name, repo_type=kind["repo_type"])
         present = set(api.list_repo_files(name, repo_type=kind["repo_type"])) - {".gitattributes"}
-        if private and not there.private:
-            raise ExplorerError("error.hub_public", name=name)
+        if private != bool(there.private):  # never changed here: a repository's history would go public with it
+            raise ExplorerError("error.hub_public" if private else "error.hub_private", name=name)
         if existed and present and not overwrite:
             raise ExplorerError("error.hub_taken", name=name)
         added = [CommitOperationAdd(file, content) for file, content in files.items()]

@@ -16,7 +16,7 @@ from explorer.decoding.replay import Head
 from explorer.messages import ExplorerError
 from explorer.model.config import ModelConfig
 from explorer.model.transformer import Transformer
-from explorer.storage.checkpoint import Checkpoint, Weights
+from explorer.storage.checkpoint import Checkpoint, Weights, build_network
 
 FILES = ("model.safetensors", "tokenizer.json", "generation_config.json")
 PROJECTIONS = {"q": "query", "k": "key", "v": "value", "o": "output", "out": "output"}
@@ -147,11 +147,11 @@ def assemble(model: ModelConfig, codec: Codec, theirs: Weights, names: list[tupl
         for pattern, replacement in names:
             name = re.sub(pattern, replacement, name)
         renamed[name] = tensor
-    network = Transformer(model, len(codec.tokenizer), codec.audio.shape if codec.audio else None)
+    network = build_network(model, codec)
     absent = re.compile(r".*\.bias|modes|length_predictor\..*")
     weights = {
         name: torch.zeros_like(ours) if name not in renamed and absent.fullmatch(name) else renamed[name]
         for name, ours in network.state_dict().items()
     }
     network.load_state_dict(weights)
-    return network.eval()
+    return network

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from explorer.storage import hub
-from explorer.storage.folder import FILES, RESUME
+from explorer.storage.folder import MODEL_FILES
 from explorer.storage.sources import BUNDLED, PACKAGE, bundled_names
 
 KINDS = {".py", ".json", ".js", ".css", ".html", ".yaml", ".ogg", ".tsv"}
@@ -21,7 +21,7 @@ def product_files() -> dict[str, Path]:
     files = {name: TOP_FOLDER / name for name in TOP} | {
         path.relative_to(PACKAGE.parent).as_posix(): path for path in code
     }
-    models = (BUNDLED / name / file for name in bundled_names() for file in FILES if file != RESUME)
+    models = (BUNDLED / name / file for name in bundled_names() for file in MODEL_FILES)
     return files | {f"checkpoints/{path.relative_to(BUNDLED).as_posix()}": path for path in models if path.exists()}
 
 

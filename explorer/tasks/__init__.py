@@ -28,7 +28,8 @@ TRANSLATE = {
 }
 # One-pass NAT stumbles on the second and the third.
 SENTENCES = ("O gato está dormindo na cozinha.", "Mi hermana perdió su libro.", "我们明天去公园。")
-DIGITS = {"steps": 150, "learning_rate": 0.025, "weight_decay": 0.3, "initial_scale": 0.2, "position_base": 10}
+DIGITS = {"steps": 200, "position_base": 10}
+QUICK = {"steps": 150, "learning_rate": 0.025, "weight_decay": 0.3, "initial_scale": 0.2}
 PAIRS = {"width": 128, "feed_forward": 256, "steps": 1500, "learning_rate": 0.005, "weight_decay": 0.1, "warmup": 50}
 SPEECH = {
     "width": 96,
@@ -43,8 +44,8 @@ SPEECH = {
 SPEECH_METRICS = ("exact", "wer")
 
 
-def toy(name: str, settings: dict[str, Any], examples: tuple[str, ...]) -> Task:
-    return Task(name, TOYS[name], settings, examples, generated=True)
+def toy(name: str, settings: dict[str, Any], examples: tuple[str, ...], **with_muon: Any) -> Task:
+    return Task(name, TOYS[name], settings, examples, generated=True, with_muon=with_muon)
 
 
 def spoken_digits(name: str, hears: Literal["en", "cmn"], writes: Literal["en", "zh"]) -> Task:
@@ -54,8 +55,8 @@ def spoken_digits(name: str, hears: Literal["en", "cmn"], writes: Literal["en", 
 
 ALL = [
     Task("translate", load_translation, TRANSLATE, SENTENCES, TEXT_METRICS),
-    toy("copy", DIGITS, ("3141592", "8675309", "112233")),
-    toy("reverse", DIGITS, ("3141592", "20270102", "112233")),
+    toy("copy", DIGITS, ("3141592", "8675309", "112233"), **QUICK),
+    toy("reverse", DIGITS, ("3141592", "20270102", "112233"), **QUICK),
     toy("sort", {"steps": 600}, ("3141592", "90210", "7474747")),
     toy("add", {"steps": 2000, "weight_decay": 0.1, "position_base": 20}, ("128+367", "999+1", "58+476")),
     toy("dates", {"steps": 600, "positions": "learned"}, ("3 March 2021", "Mar 3rd, 2021", "21st of July 1969")),

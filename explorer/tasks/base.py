@@ -83,6 +83,7 @@ class Task:
     metrics: tuple[str, ...] = ("exact",)
     listens: bool = False
     generated: bool = False
+    with_muon: Mapping[str, Any] = field(default_factory=dict)  # a shorter run, which would not do for Adam
 
 
 def fingerprint(text: str) -> int:

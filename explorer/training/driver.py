@@ -19,7 +19,7 @@ SAVE_SECONDS = 30.0
 
 def start(plan: Plan, device: torch.device, out: Path | None, on_download: OnDownload) -> Run:
     """A new run, or the unfinished one in `out`."""
-    saved = unfinished(plan, out) if out else None
+    plan, saved = unfinished(plan, out) if out else (plan, None)
     dataset = find_task(plan.task).load(Request(plan.data, plan.options, on_download))
     return resume_run(plan, dataset, device, saved, out) if saved and out else Run(plan, dataset, device)
 

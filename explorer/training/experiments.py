@@ -19,7 +19,7 @@ class Experiment:
 
 # Small first weights would count against a model without residuals, and Muon would hide what norms and scaling are for.
 PLAIN = {"steps": 200, "learning_rate": 0.02, "weight_decay": 0.0, "initial_scale": 1.0}
-ADAM = {"optimizer": "adam", "weight_decay": 0.0, "nat": False}
+ADAM = {"optimizer": "adam", "nat": False}
 EXPERIMENTS = {
     "positions": Experiment("reverse", {"positions": "none"}),
     "mask": Experiment("add", {"causal_mask": False}, {"steps": 700, "nat": False}),

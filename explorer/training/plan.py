@@ -41,12 +41,11 @@ PRESETS: dict[str, dict[str, Any]] = {
         "learning_rate": (512 * 4000) ** -0.5,
         "warmup": 4000,
         "weight_decay": 0.0,
-        "initial_scale": 1.0,
         "label_smoothing": 0.1,
         "steps": 100_000,
     },
 }
-ADAM = {"learning_rate": 0.002, "initial_scale": 1.0}  # the tasks' own suit Muon
+ADAM = {"learning_rate": 0.002, "weight_decay": 0.0}  # the tasks' own suit Muon
 PARTS = (ModelConfig, Recipe, DataOptions)
 SETTINGS = {name: setting for part in PARTS for name, setting in settings_of(part).items()}
 
@@ -68,9 +67,9 @@ class Plan:
         """Makes this run again. Data is named without its folders, which are the user's own business."""
         words = ["seq2seq-explorer", "train", self.task, "--out", f"runs/{self.task}"]
         words += [word for path in self.data for word in ("--data", path.name)]
-        usual = make_plan(self.task).settings
+        usual = make_plan(self.task, optimizer=self.recipe.optimizer).settings | {"optimizer": Recipe.optimizer}
         for name, value in self.settings.items():
-            if value != usual[name] or name == "seed" or (name in ADAM and self.recipe.optimizer == "adam"):
+            if value != usual[name] or name == "seed":
                 flag = name.replace("_", "-")
                 words += (
                     [f"--{flag}" if value else f"--no-{flag}"] if isinstance(value, bool) else [f"--{flag}", str(value)]
@@ -96,6 +95,7 @@ def make_plan(task: str, data: Paths = None, preset: str = "default", **settings
         settings = {"encoder_layers": settings["layers"], "decoder_layers": settings["layers"], **settings}
     if settings.get("optimizer") == "adam" and preset != "paper":
         settings = ADAM | settings
-    chosen = {**find_task(task).settings, **PRESETS[preset], **settings}
+    given, usual = PRESETS[preset] | settings, find_task(task)
+    chosen = {**usual.settings, **({} if given.get("optimizer") == "adam" else usual.with_muon), **given}
     parts: list[Any] = [part(**{name: chosen[name] for name in settings_of(part) if name in chosen}) for part in PARTS]
     return Plan(task, as_paths(data), *parts)

@@ -7,7 +7,7 @@ from typing import Any
 
 from explorer.messages import ExplorerError
 from explorer.storage import hub, pretrained
-from explorer.storage.folder import FILES, RESUME, read_checkpoint, serialise, write_zip
+from explorer.storage.folder import MODEL_FILES, read_checkpoint, serialise, write_zip
 from explorer.storage.sources import locate
 from explorer.ui.runs import overlay_cards
 from explorer.ui.scene import NEW_MODEL
@@ -22,7 +22,7 @@ def models(visit: Visit, _: Any = None) -> Reply:
     own = [owned for owned in list(visit.visitor.models.values()) if owned.path]
     named = not visit.site.limits.shared and h(
         "form.wraps",
-        h("input", placeholder=say("models.named"), aria_label=say("models.named"), size=34),
+        h("input", placeholder=say("models.named"), aria_label=say("models.named"), size=34, required=True),
         h("button", say("models.load")),
         act="load_named",
     )
@@ -115,7 +115,7 @@ def load_named(visit: Visit, fields: list[str]) -> Reply:
     found, scratch = locate(name), Scratch()  # copied, since the folder may be saved over later
     if found.is_file():
         return adopt(visit, Owned(name, scratch, Path(shutil.copy(found, scratch.path))))
-    for file in {*FILES, *pretrained.FILES} - {RESUME}:
+    for file in {*MODEL_FILES, *pretrained.FILES}:
         if (found / file).is_file():
             shutil.copy(found / file, scratch.path)
     return adopt(visit, Owned(name, scratch, scratch.path))

@@ -92,6 +92,11 @@ def test_a_model_with_dropout_is_inspected_without_it():
     np.testing.assert_allclose(first.sum(axis=-1), 1, atol=1e-5)
 
 
+def test_decoding_works_within_a_callers_autocast(load):
+    with torch.autocast("cpu"):
+        assert [load("reverse").decode("12345", name).text for name in ("greedy", "nat-length")] == ["54321"] * 2
+
+
 def test_threads_that_share_a_model_get_what_they_get_alone(load):
     model, blind = load("reverse"), [("cross", layer, head) for layer in range(2) for head in range(4)]
 

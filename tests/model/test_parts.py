@@ -6,8 +6,10 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from torch import nn
+from torch.nn.utils import prune
 
 from explorer.model.parts import Linear, linear
+from explorer.model.probe import NO_PROBE
 from tests.helpers import network
 
 SOURCE = torch.tensor([[5, 6, 7]])
@@ -26,7 +28,8 @@ def test_a_product_of_any_size_is_the_exact_one(batch, positions, biased, stride
 def test_hooks_still_run():
     model, seen = network(), []
     model.encoder[0].feed_forward.inner.expand.register_forward_hook(lambda part, given, made: seen.append(made.shape))
-    model.encode(SOURCE)
+    with torch.inference_mode():
+        model.encode(SOURCE)
     assert seen == [(1, 3, 24)]
 
 
@@ -38,3 +41,17 @@ def test_a_replaced_part_is_the_one_that_runs_and_a_copy_has_its_own():
     torch.testing.assert_close(changed.encode(SOURCE).states[0], changed.encoder_norm.bias.expand(3, 16))
     assert changed.encoder[0].feed_forward.inner.contract in set(changed.modules())
     torch.testing.assert_close(model.encode(SOURCE).states, before)
+
+
+def test_torchs_own_tools_still_work_on_the_parts():
+    model, called = network(), []
+    inner = model.encoder[0].feed_forward.inner
+    prune.l1_unstructured(inner.contract, "weight", amount=1.0)
+    x = torch.ones(1, 1, 16)
+    with torch.no_grad(), nn.modules.module.register_module_forward_hook(lambda part, *_: called.append(part)):
+        torch.testing.assert_close(inner(x, probe=NO_PROBE)[0, 0], inner.contract.bias)
+    assert called == [inner.expand, inner.contract, inner]
+    inner.add_module("expand", other := nn.Identity())
+    assert inner.expand is other
+    del inner.expand
+    assert not hasattr(inner, "expand")

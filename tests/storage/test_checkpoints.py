@@ -97,3 +97,12 @@ def test_evaluate_reproduces_the_card(load, request, name, folders):
     for score in load(name).evaluate(paths, ["greedy", "nat-length"]):
         assert score.metrics == pytest.approx(card[score.decoder, score.group].metrics, abs=0.4)
         assert score.count == card[score.decoder, score.group].count
+
+
+def test_saving_over_the_working_directory_leaves_it_in_place(load, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    load("reverse").save(".")
+    Path(".model.safetensors.partial").write_bytes(b"left by a kill")
+    load("copy").save(".", overwrite=True)
+    assert explorer.load(Path.cwd()).checkpoint.task == "copy"
+    assert {path.name for path in Path().iterdir()} == folder.serialise(load("copy").checkpoint).keys()

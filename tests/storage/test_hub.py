@@ -26,6 +26,8 @@ def test_a_private_upload_never_lands_in_a_public_repository(load, hub, refused,
     assert main(["publish", "copy", "teacher/open", "--public", "--json"]) == 0
     assert json.loads(capsys.readouterr().out) == {"id": "teacher/open", "private": False}
     refused("hub_public", load("reverse").publish, "teacher/open", overwrite=True)
+    load("copy").publish("teacher/closed")
+    refused("hub_private", load("copy").publish, "teacher/closed", private=False, overwrite=True)
     refused("hub_name", load("copy").publish, "teacher/no spaces")
 
 

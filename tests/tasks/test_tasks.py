@@ -68,6 +68,7 @@ def test_free_spoken_digit_layout_holds_out_takes_0_to_4(tmp_path):
     assert {character for example in dataset.held_out() for character in example.target} == set("一二")
 
 
+@pytest.mark.filterwarnings("ignore:Rows skipped")
 def test_pairs_are_held_out_by_source_text_and_long_ones_are_reported(tmp_path):
     rows = [f"{word},{word}{ending}" for word in WORDS for ending in "sx"] + [f"{'a' * 200},b"]
     (tmp_path / "pairs.csv").write_text("\n".join(rows))

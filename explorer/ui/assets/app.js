@@ -40,7 +40,7 @@ function createPage(root) {
   return page;
 }
 
-// Gives a function that keeps the player's trace in step with the scene, and says whether one is on its way.
+// Gives a function that keeps the player's trace in step with the scene, and says whether it has just asked for one.
 function followTrace(page) {
   const { store, root } = page;
   const { state } = store;
@@ -59,6 +59,7 @@ function followTrace(page) {
   page.retrace = () => (task.key = null);
 
   function refresh() {
+    const idle = !task.busy;
     follow(task, keyNow, async (current) => {
       element.setAttribute("aria-busy", true);
       const reply = await page.ask("trace");
@@ -79,7 +80,7 @@ function followTrace(page) {
       page.apply(reply);
       return reply.again;
     });
-    return task.busy;
+    return idle && task.busy;
   }
   return refresh;
 }

@@ -177,6 +177,7 @@ widgets.heatmap = (element, spec) => {
   if (!element.spec) {
     listenTo(element);
     resized.observe(element);
+    element.size = { width: element.clientWidth, height: element.clientHeight }; // a frame out of sight reports none, but may be printed
   }
   spec.values ??= unpack(spec.data, Float32Array);
   if (spec.values.length !== element.spec?.values.length) element.zoom = null;
