@@ -5,6 +5,7 @@ from typing import Any
 
 from explorer.decoding.importance import log_probability, rank_heads
 from explorer.decoding.replay import Head
+from explorer.decoding.trace import Trace
 from explorer.model.transformer import Mode
 from explorer.ui.memo import Pending
 from explorer.ui.visit import Reply, Visit
@@ -87,13 +88,17 @@ def ablation(visit: Visit, _: Any = None) -> Reply:
     return Reply([h("div.card", h("div.wraps", buttons, reveal), result, ranked)], again=again)
 
 
+def all_heads_on(visit: Visit) -> Trace:
+    return visit.maps(*visit.choice(visit.scene.at.lane), (), visit.scene.snapshot).trace
+
+
 def outcome(visit: Visit, lane: Lane) -> Node:
-    say, now, before = visit.say, lane.trace, lane.original
-    assert before
+    """Both rows have the user's forced tokens, if any, so that only the heads make the difference."""
+    say, now, before = visit.say, lane.trace, all_heads_on(visit)
     chances = [percent(math.exp(log_probability(before, off))) for off in ((), visit.off)]
     rows: list[list[Any]] = [
         ["", say("lane.output"), say("ablate.chance")],
-        [say("lane.original"), marked(before.tokens, now.tokens), chances[0]],
+        [say("ablate.before"), marked(before.tokens, now.tokens), chances[0]],
         [say("note.heads_off", count=len(visit.off)), marked(now.tokens, before.tokens), chances[1]],
     ]
     return table(rows)
@@ -101,7 +106,7 @@ def outcome(visit: Visit, lane: Lane) -> Node:
 
 def ranking(visit: Visit) -> Node:
     say = visit.say
-    trace = visit.maps(*visit.choice(visit.scene.at.lane), (), visit.scene.snapshot).trace
+    trace = all_heads_on(visit)
     key = (
         "ranking",
         visit.model_name,

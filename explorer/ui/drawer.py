@@ -26,16 +26,31 @@ def in_language(text: Text, visit: Visit) -> str:
     return text if isinstance(text, str) else text.get(visit.scene.language) or next(iter(text.values()))
 
 
-def going_to(name: str, lesson: Lesson, index: int) -> dict[str, Any]:
+def going_to(visit: Visit, name: str, lesson: Lesson, index: int, onward: bool = False) -> dict[str, Any]:
     """Going back restores what that step had in view, even if an earlier step set it."""
-    shows = [step.show for step in lesson.steps[: index + 1] if step.show]
+    shows = [step.show for step in lesson.steps[index if onward else 0 : index + 1] if step.show]
     shown = shows[-1].model_dump() | {"clip": None, "ranking": False, "moment": None} if shows else {}
+    if experiment := experiment_at(lesson, index):  # another experiment's curves would pass for this one's
+        shown["train.watch"] = runs_of(visit, experiment)
     return shown | {"lesson": name, "lesson_step": index}
+
+
+def experiment_at(lesson: Lesson, index: int) -> str | None:
+    """The step's own, or the one that it checks."""
+    step = lesson.steps[index]
+    return step.experiment or (lesson.steps[index - 1].experiment if index and step.kind == "check" else None)
+
+
+def runs_of(visit: Visit, experiment: str) -> list[str]:
+    return [run.id for run in list(visit.visitor.models.values()) if run.experiment == experiment][-2:]
 
 
 def contents(visit: Visit) -> list[Node]:
     items = (
-        h("li", h("button.case", in_language(lesson.title, visit), set=going_to(name, lesson, 0) | {"answer": None}))
+        h(
+            "li",
+            h("button.case", in_language(lesson.title, visit), set=going_to(visit, name, lesson, 0) | {"answer": None}),
+        )
         for name, lesson in visit.site.lessons.items()
     )
     return [h("h2", visit.say("drawer.lessons")), h("p.hint", visit.say("lesson.intro")), h("ol", items)]
@@ -59,7 +74,7 @@ def step_nodes(visit: Visit, lesson: Lesson) -> list[Node]:
     )
     if index + 1 < len(lesson.steps):
         following = lesson.steps[index + 1]
-        changes = going_to(name, lesson, index + 1) if following.show else {"lesson_step": index + 1}
+        changes = going_to(visit, name, lesson, index + 1, onward=True)
         onward = h(
             "button.primary#lesson-next",
             say("lesson.next"),
@@ -67,14 +82,16 @@ def step_nodes(visit: Visit, lesson: Lesson) -> list[Node]:
         )
     else:
         onward = h("button.primary", say("lesson.finish"), set={"lesson": None})
-    back = h("button", say("lesson.back"), set=going_to(name, lesson, index - 1) if index else {"lesson": None})
+    back = h("button", say("lesson.back"), set=going_to(visit, name, lesson, index - 1) if index else {"lesson": None})
+    experiment = experiment_at(lesson, index)
+    offered = step.experiment or (experiment and not runs_of(visit, experiment))
     body = h(
         "div.lesson",
         h("p.kind", say(f"lesson.{step.kind}"), " · ", say("lesson.place", number=index + 1, count=len(lesson.steps))),
         step.kind == "check" and question and question.choices and verdict(visit, question),
         (h("p", paragraph) for paragraph in in_language(step.text, visit).split("\n") if paragraph),
         choices,
-        step.experiment and h("button", say("lesson.experiment"), act="start_experiment", args=step.experiment),
+        offered and h("button", say("lesson.experiment"), act="start_experiment", args=experiment),
         step.point and pointer(POINTS[step.point], f"{name} {index}"),
         aria_live="polite",
     )

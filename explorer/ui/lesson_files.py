@@ -15,7 +15,7 @@ FOLDER = Path(__file__).with_name("lessons")
 Text = str | Annotated[dict[Literal["en", "zh"], str], Field(min_length=1)]
 POINTS = {
     "input": "#source, #sound",
-    "transport": ".transport",
+    "transport": ".transport .buttons",
     "lanes": ".lanes",
     "lane1": ".lane.lane0",
     "lane2": ".lane.lane1",

@@ -113,7 +113,8 @@ def preview_nodes(visit: Visit, preview: Preview, plan: Plan) -> list[Any]:
             say("data.counts", held=preview.held_out, skipped=len(preview.skipped)),
         )
     )
-    nodes.append(h("p.hint", say("data.tokens", size=preview.vocabulary)))
+    dotted = any(len(piece) > 1 and piece[0] == "·" for pieces in preview.pieces for piece in pieces)
+    nodes.append(h("p.hint", say("data.tokens", size=preview.vocabulary), dotted and " " + say("data.dot")))
     nodes += [h("div.wraps.pieces", (h("span.chip", piece) for piece in pieces)) for pieces in preview.pieces]
     if preview.skipped:
         rows = [[str(row.line), say(row.reason), row.text] for row in preview.skipped[:SKIPPED_SHOWN]]

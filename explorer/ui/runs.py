@@ -29,9 +29,11 @@ def runs(visit: Visit, _: Any = None) -> Reply:
     own = [(run, run.job) for run in list(visit.visitor.models.values()) if run.job]
     unfinished = [(run, job) for run, job in own if "status" not in job.report]  # read first: one may end meanwhile
     nodes = [status_card(visit, run, job) for run, job in unfinished if run.id not in choice.watch]
-    nodes += [status_card(visit, run, job) for run, job in watched]
-    if watched:
-        nodes += experiment_cards(visit, watched) if len(watched) == 2 else dashboard(visit, watched[0][1])
+    cards = [status_card(visit, run, job) for run, job in watched]
+    if len(watched) == 2:
+        nodes += [*experiment_cards(visit, watched), *cards]
+    elif watched:
+        nodes += [*cards, *dashboard(visit, watched[0][1])]
     ended = {"ended": len(own) - len(unfinished)}
     reply = Reply(nodes or [h("p.card.hint", say("run.none"))], again=400 if unfinished else 0, data=ended)
     awaited = visit.visitor.models.get(choice.awaiting or "")
@@ -74,7 +76,7 @@ def status_card(visit: Visit, run: Owned, job: Job) -> Node:
     ]
     scores = [
         f"{say('decoder.' + score['decoder'])}{', ' + score['group'] if score['group'] else ''}: "
-        + ", ".join(f"{say('metric.' + name)} {value:.1f}" for name, value in score["metrics"].items())
+        + ", ".join(say(f"metric.{name}.value", value=value) for name, value in score["metrics"].items())
         for score in report.get("scores", [])
     ]
     return h(

@@ -40,7 +40,9 @@ def layout() -> list[Node]:
             data_tab="train",
         ),
     )
-    drawer = panel("drawer", "drawer", "lesson", "lesson_step", "answer", "shared", always=True, tag="aside")
+    drawer = panel(
+        "drawer", "drawer", "lesson", "lesson_step", "answer", "shared", "train.watch", always=True, tag="aside"
+    )
     return [panel("header", "tab", "drawer", tag="header"), h("div.columns", main, drawer)]
 
 

@@ -73,7 +73,7 @@ def train(visit: Visit, _: Any = None) -> Reply:
             "div.wraps",
             h("label.field", h("span", say("train.task")), tasks),
             h("label.field", h("span", say("train.preset")), presets),
-            h("button.primary#start", say("train.start"), act="start_run"),
+            h("button.primary#start", say("train.start"), act="start_run", disabled=plan is None),
             h("span.hint", size),
         ),
         h("p.hint", say(f"about.{choice.task}")),
@@ -119,7 +119,9 @@ def start_run(visit: Visit, _: Any = None) -> Reply:
     if not plan.data and plan.task in ("pairs", "recordings"):
         raise ExplorerError("error.upload_first")
     changed = {"preset": visit.scene.train.preset} if visit.scene.train.preset != "default" else {}
-    changed |= {name: value for name, value in chosen_settings(visit).items() if name not in DATA_SETTINGS}
+    usual = make_plan(plan.task, preset=visit.scene.train.preset).settings
+    given = chosen_settings(visit).items()
+    changed |= {name: value for name, value in given if name not in DATA_SETTINGS and value != usual[name]}
     details = ", ".join([*(path.name for path in plan.data), *(f"{name}={value}" for name, value in changed.items())])
     title = Message(
         "run.title_with" if details else "run.title", {"task": Message(f"task.{plan.task}"), "details": details[:60]}

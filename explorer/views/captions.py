@@ -28,7 +28,10 @@ def pass_caption(trace: Trace, index: int, place: int, say: Voice) -> str:
     slots, marks = hypothesis.slots, [slot.mark for slot in hypothesis.slots]
     if name == "beam":
         won = (index, place) == trace.output.winner
-        return say("pass.beam_won" if won else f"pass.beam_{hypothesis.status}", score=hypothesis.score, rank=place + 1)
+        key = f"pass.beam_{hypothesis.status}"
+        if won:
+            key = "pass.beam_won" if index + 1 == trace.passes else "pass.beam_won_early"
+        return say(key, score=hypothesis.score, rank=place + 1, number=index + 1, passes=trace.passes)
     if name == "teacher-forced":
         total = sum(slot.loss or 0 for slot in slots)
         return say("pass.teacher", count=len(slots), total=total, mean=total / len(slots))

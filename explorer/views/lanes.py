@@ -146,5 +146,6 @@ def footer(lane: Lane, index: int, live: bool, say: Voice) -> list[Node]:
         buttons.append(
             h("button.small", say("lane.beside_teacher"), set={f"lanes.{1 - index}": teacher, "picks": [None, None]})
         )
-    before = h("div.output.original", marked(original.tokens, trace.tokens), chance(original, say), buttons)
+    held = getattr(trace.decoder, "edits", ()) and h("small", say("lane.at_length", length=len(original.tokens)))
+    before = h("div.output.original", marked(original.tokens, trace.tokens), held, chance(original, say), buttons)
     return [*nodes, h("span.side", say("lane.original")), before]

@@ -348,3 +348,10 @@ def test_typing_just_after_run_is_not_replaced_by_a_late_reply(visit):
     held[0].continue_()
     expect(page.locator("#bar-panel")).to_have_attribute("aria-busy", "false")
     expect(page.locator("#source input")).to_have_value("Tengo tres")
+
+
+def test_labels_shrink_before_any_is_left_out(visit):
+    page = visit(viewport={"width": 1050, "height": 768})
+    choose(page, "dates", "3 March 2021")
+    labels = page.locator('[data-kind="cross"] text[data-token^="source"]')
+    expect(labels).to_have_text([*"3␣March␣2021", "END"])

@@ -121,3 +121,12 @@ def test_a_mistake_in_a_lesson_is_named(tmp_path, refused, content, cause):
     (tmp_path / "mine.yaml").write_text(content)
     message = refused("lesson", read_lessons, tmp_path)
     assert "mine.yaml" in message and cause in message
+
+
+def test_a_lesson_shows_only_its_own_experiment_and_offers_it_until_it_has_run(visitor):
+    page = visitor(drawer="lessons", lesson="05-look-ahead-mask", lesson_step=1)
+    page.set({"train.watch": ["own-other", "own-runs"]})
+    for _ in range(2):
+        page.set(list(walk(page.ask("drawer").nodes))[-1][1]["set"])
+    assert page.scene["train"]["watch"] == []
+    assert [node[1]["args"] for node in walk(page.ask("drawer").nodes) if "act" in node[1]] == ["mask"]

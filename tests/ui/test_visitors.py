@@ -181,3 +181,10 @@ def test_compare_uses_the_visitors_pairs_where_a_model_has_no_data(visitor, load
     page.ask("paste_data", ["1234,1234\n5678,5670"])
     page.set({"comparing": True})
     assert "Greedy 2 50.0" in text_of(page.until("compare").nodes)
+
+
+def test_a_head_switched_off_is_not_blamed_for_a_forced_token(visitor):
+    page = visitor(model="reverse", source="31415926", off=[["encoder", 0, 0]])
+    page.set({"lanes.0.hand": {"prefix": "627"}})
+    rows = [text_of([node]).replace(" ", "") for node in walk(page.ask("ablation").nodes) if node[0] == "tr"]
+    assert len(rows) == 3 and all("627" in row for row in rows[1:])

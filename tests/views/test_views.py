@@ -222,12 +222,12 @@ def test_the_walk_adds_up_from_stop_to_stop(traces):
             rf"{trace.tokenizer.label(slot.written)} [\d. ]*{percent(slot.probability)}", text_of(at(stop))
         )
     masks = [
-        np.isnan(unpack(node[1]["heatmap"]["data"], "<f4")).reshape(4, 4)
+        np.isnan(unpack(node[1]["heatmap"]["data"], "<f4")).reshape(6, 6)
         for node in walk(at("masks"))
         if "heatmap" in node[1]
     ]
-    assert not masks[0].any() and masks[1].tolist() == [[False, False, True, True]] * 4
-    assert (masks[2] == np.triu(np.ones((4, 4)), 1)).all() and trace.steps[3].mode is Mode.AR
+    assert not masks[0].any() and masks[1].tolist() == [[False] * 3 + [True] * 3] * 6
+    assert (masks[2] == np.triu(np.ones((6, 6)), 1)).all() and trace.steps[3].mode is Mode.AR
 
 
 def test_figures_are_valid_plotly_and_names_stay_text(load):

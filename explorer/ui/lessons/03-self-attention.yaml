@@ -7,14 +7,14 @@ steps:
     point: encoder
     text:
       en: In self-attention, every token looks at every token of the same sequence. A row is the token that asks (the query); a column is the token that is looked at (the key). The stronger the colour, the more weight.
-      zh: 在自注意力中，每个词元都会看同一序列里的所有词元。行是发问的词元（查询），列是被看的词元（键）。颜色越浓，权重越大。
+      zh: 在自注意力中，每个词元都会看同一序列里的所有词元。行是发问的词元（查询），列是被看的词元（键）。颜色越醒目，权重越大。
   - kind: read
-    point: cell
+    point: encoder
     text:
       en: Click a strong cell, and scroll down to its arithmetic. A query times a key gives a score; the softmax turns a row of scores into weights that add up to 1; the weights mix the values.
-      zh: 点一个颜色浓的格子，向下滚动查看它的计算：查询乘以键得到分数；softmax 把一行分数变成和为 1 的权重；再用权重混合各个值。
+      zh: 点一个颜色醒目的格子，向下滚动查看它的计算：查询乘以键得到分数；softmax 把一行分数变成和为 1 的权重；再用权重混合各个值。
   - kind: predict
-    point: heads
+    point: encoder
     text:
       en: Each layer has four heads, and all four read the same vectors. Do they end up looking at the same places?
       zh: 每层有四个头，读的都是同样的向量。它们最终会看同样的地方吗？
@@ -25,8 +25,8 @@ steps:
   - kind: try
     point: heads
     text:
-      en: Point at the encoder's thumbnails, one after the other. Find a head that looks at the previous token.
-      zh: 依次把鼠标放到编码器的缩略图上，找一个总看前一个词元的头。
+      en: Point at or tap the encoder's thumbnails, one after the other. Find a head that looks at the previous token.
+      zh: 依次指向或点击编码器的缩略图，找一个总看前一个词元的头。
   - kind: check
     point: ablation
     text:

@@ -13,19 +13,19 @@ steps:
     point: decoder
     text:
       en: We take the mask away in training. What happens to the training loss, and to the sums that the model writes afterwards?
-      zh: 如果训练时去掉掩码，训练损失会怎样？之后模型算出的和又会怎样？
+      zh: 如果训练时去掉掩码，训练损失会怎样？之后模型算加法的结果又会怎样？
     choices:
       - {en: Both get worse, zh: 都变差}
       - {en: Both get better, zh: 都变好}
-      - {en: "The loss gets better, the sums worse", zh: 损失变好，算出的和变差}
+      - {en: "The loss gets better, the sums worse", zh: 损失变好，加法结果变差}
     answer: 3
   - kind: try
     show: {model: add, tab: train}
     experiment: mask
     point: run
     text:
-      en: Train both, and compare the left plot with the right one.
-      zh: 把两个模型都训练出来，对比左右两张图。
+      en: Train both, and compare the plot of the loss with that of the score.
+      zh: 把两个模型都训练出来，对比损失图和得分图。
   - kind: check
     point: run
     text:

@@ -19,6 +19,7 @@ steps:
       - {en: It turns into “his book”, zh: 变成“his book”}
     answer: 2
   - kind: try
+    show: {model: translate, source: Mi hermana perdió su libro., lanes: [{decoder: greedy}, {decoder: teacher-forced}], step: 2}
     point: lane1
     text:
       en: In the blue lane, type brother into the field “or type…” and press Enter. Then press “Set beside teacher forcing”.

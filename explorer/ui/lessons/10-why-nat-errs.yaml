@@ -20,11 +20,12 @@ steps:
       en: Click the orange slots and look at their alternatives. Try the other examples too.
       zh: 点击橙色的槽位，看看各自的候选。也试试其他示例。
   - kind: check
+    show: {model: two-answers, source: 3141592, lane: 1, step: 99, picks: [null, {slot: 2}]}
     point: lanes
     text:
-      en: Each slot makes a sensible choice, but none knows what the others chose. AR reads its own first token, and so commits to one order. In translation the same fault shows as repeated or missing words.
-      zh: 每个槽位的选择都有道理，但谁也不知道别人选了什么。自回归会读到自己写的第一个词元，因此能坚持一种顺序。在翻译中，同样的毛病表现为重复或漏词。
-    claims: [{lane: 0, among: [1123459, 9543211]}, {lane: 1, not_among: [1123459, 9543211]}]
+      en: Each slot makes a sensible choice, but none knows what the others chose. The third slot took its 4 from the falling order, 9543211. AR reads its own first token, and so commits to one order. In translation the same fault shows as repeated or missing words.
+      zh: 每个槽位的选择都有道理，但谁也不知道别人选了什么：第三个槽位的 4 来自降序的 9543211。自回归会读到自己写的第一个词元，因此能坚持一种顺序。在翻译中，同样的毛病表现为重复或漏词。
+    claims: [{lane: 0, among: [1123459, 9543211]}, {lane: 1, output: 1143459}]
   - kind: read
     show: {model: two-answers, source: 3141592, lanes: [{}, {decoder: mask-predict}], lane: 1, step: 1}
     point: lane2

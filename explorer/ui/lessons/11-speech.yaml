@@ -6,8 +6,8 @@ steps:
     show: {model: speech, source: "en:27182", tab: inside, inside: {stop: encoder.sound}}
     point: stop
     text:
-      en: Sound has no tokens. It is cut into frames, and each frame becomes the loudness of 40 pitches. Two convolutions thin these out, and the rest of the model is the same as for text.
-      zh: 声音没有词元。它被切成帧，每帧变成 40 个音高上的响度。两层卷积把帧数减少，模型的其余部分与处理文本时完全一样。
+      en: Sound has no tokens. It is cut into frames, and each frame becomes the loudness of 40 frequency bands. Two convolutions thin these out, and the rest of the model is the same as for text.
+      zh: 声音没有词元。它被切成帧，每帧变成 40 个频带上的响度。两层卷积把帧数减少，模型的其余部分与处理文本时完全一样。
     claims: [{bands: 40}]
   - kind: predict
     show: {model: speech, source: "en:27182", step: 1}
@@ -21,7 +21,7 @@ steps:
       - {en: At one word after the other, zh: 一个词接一个词地看}
     answer: 3
   - kind: try
-    point: cross
+    point: lane1
     text:
       en: Step through. Click a written token to hear the stretch that it attended to. Then record a few digits of your own.
       zh: 逐步查看。点击写出的词元，可以听到它关注的那一段。然后自己录几个英语数字试试。

@@ -1,9 +1,9 @@
 // A heatmap: cells on a canvas, labels in an SVG over it. Drag to zoom in, double-click to zoom out.
 //
-// spec: { rows, columns, values (or data, as base64), top, bottom, focus, cell, spectrogram, onCell }
+// spec: { rows, columns, values (or data, as base64), top, bottom, focus, cited, cell, spectrogram, onCell }
 // axis: { labels, tokens, widest } for tokens, or { labels, edges, ticks, extra } for seconds
 
-const FONT = 13;
+const [FONT, SMALLEST_FONT] = [13, 9];
 const ruler = document.createElement("canvas").getContext("2d");
 ruler.font = `600 ${FONT}px system-ui, sans-serif`;
 const widthOf = (label) => ruler.measureText(label).width;
@@ -68,7 +68,7 @@ function labelsOf(scale, needed, room, focus) {
   const { axis, edges, step } = scale;
   const inside = ([pixel]) => pixel >= -1 && pixel <= scale.size + 1;
   if (axis.ticks) return axis.ticks.map(([share, text]) => [scale.place(share), text]).filter(inside);
-  const every = Math.ceil(needed / step);
+  const every = Math.ceil(needed / step - 0.001);
   const kept = (index) => index === focus || (index % every === 0 && !(Math.abs(index - focus) < every));
   return axis.labels.map((text, index) => [(edges[index] + edges[index + 1]) / 2, text, index])
     .filter((label) => label[1] && kept(label[2]) && inside(label))
@@ -82,11 +82,14 @@ function overlay(spec, { x, y, slanted, left: margin }) {
     return right > left && bottom > top && h(selector, { x: left, y: top, width: right - left, height: bottom - top, ...more });
   };
   const cell = (scale, index) => scale.edges.slice(index, index + 2);
-  const rows = labelsOf(y, FONT, margin + 2, spec.focus).flatMap(([pixel, text, index]) => [
+  // Labels shrink before any is left out. Slanted ones need more room than upright ones.
+  const fontOf = (scale, spacing) => (scale.axis.ticks ? FONT : clamp(scale.step / spacing, SMALLEST_FONT, FONT));
+  const [rowFont, columnFont] = [fontOf(y, 1), slanted ? fontOf(x, 1.25) : FONT];
+  const rows = labelsOf(y, rowFont, margin + 2, spec.focus).flatMap(([pixel, text, index]) => [
     h(index !== undefined && index === spec.focus ? "text.row.focus" : "text.row", { x: -6, y: pixel + 4, "data-token": token(spec.rows, index) }, text),
     token(spec.rows, index) && box("rect.band", [0, x.size], cell(y, index), { "data-token": token(spec.rows, index) }),
   ]);
-  const columns = labelsOf(x, slanted ? FONT + 4 : spec.columns.numbered ? 34 : 1, 100).flatMap(([pixel, text, index]) => {
+  const columns = labelsOf(x, slanted ? columnFont * 1.25 : spec.columns.numbered ? 34 : 1, 100, spec.cited).flatMap(([pixel, text, index]) => {
     const place = slanted ? { transform: `translate(${pixel + 4} ${y.size + 11}) rotate(-42)` } : { x: pixel, y: y.size + 16 };
     return [
       h(slanted ? "text.row" : "text.column", { ...place, "data-token": token(spec.columns, index) }, text),
@@ -96,8 +99,8 @@ function overlay(spec, { x, y, slanted, left: margin }) {
   const last = cell(x, spec.columns.labels.length - 1);
   return [
     h("rect.frame", { width: x.size, height: y.size }),
-    h("g", {}, ...rows),
-    h("g", {}, ...columns),
+    h("g", { style: `font-size:${rowFont}px` }, ...rows),
+    h("g", { style: `font-size:${columnFont}px` }, ...columns),
     spec.columns.extra && last[0] < x.size && h("text.extra", { transform: `translate(${x.size + 12} ${y.size}) rotate(-90)` }, `${spec.columns.extra} ↑`),
     spec.focus != null && box("rect.outline", [0, x.size], cell(y, spec.focus)),
     spec.cell && box("rect.outline.cell", cell(x, spec.cell[1]), cell(y, spec.cell[0])),

@@ -62,6 +62,7 @@ function specOf(trace, view, kind, name) {
     columns: kind === "decoder" ? axis("read", view.lane.widestRead) : trace.keys,
     values: weightsOf(table, kind, view, room),
     focus: view.slot,
+    cited: table.peaks?.[view.slots[view.slot].row], // the caption names this column, so its label always shows
     spectrogram: kind === "cross" ? trace.sound?.spectrogram : null,
   };
 }

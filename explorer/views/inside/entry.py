@@ -118,6 +118,9 @@ def positions(walk: Walk) -> list[Any]:
         h("p", say(f"stop.positions.{kind}"), has_mode and " " + say("stop.positions.mode")),
         formula("x ← x + P[p]" + f" + {say('inside.mode')}" * has_mode),
         kind == "sinusoidal" and formula(waves),
+        kind == "sinusoidal"
+        and config.position_base != 10_000
+        and h("p", say("stop.positions.base", base=config.position_base)),
         shape(say, total.shape, "positions", "width"),
         vectors(say("inside.values"), shown, say, *(first_numbers(*entry) for entry in shown.items())),
         kind not in ("none", "relative") and figure_card(say("inside.position_table"), say, heatmap=spec, height=260),

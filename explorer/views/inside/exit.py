@@ -64,9 +64,9 @@ def lens(walk: Walk) -> list[Any]:
 
 @torch.inference_mode()
 def masks(walk: Walk) -> list[Any]:
-    """A batch of two: the start of what the decoder reads, and the same cut shorter and padded."""
-    say, memory = walk.say, walk.maps.trace.replay.memory
-    read = (*walk.read, *walk.read)[:2] if len(walk.read) < 2 else walk.read[:6]
+    """A batch of two: the start of the final output, and the same cut shorter and padded."""
+    say, trace = walk.say, walk.maps.trace
+    memory, read = trace.replay.memory, (trace.tokenizer.begin, *(trace.output.tokens[:5] or [trace.tokenizer.end]))
     lengths = len(read), max(len(read) // 2, 1)
     tokens, present = (
         tensor.to(memory.states.device) for tensor in pad([torch.tensor(read[:length]) for length in lengths])
@@ -77,7 +77,7 @@ def masks(walk: Walk) -> list[Any]:
         walk.network.decode(tokens, mode, both, present, probe=probe)
         visible = probe.seen["decoder.visible"].expand(2, 1, len(read), len(read))[:, 0].cpu()
         for row, length in enumerate(lengths):
-            labels = [*walk.maps.trace.tokenizer.labels(read[:length]), *["PAD"] * (len(read) - length)]
+            labels = [*trace.tokenizer.labels(read[:length]), *["PAD"] * (len(read) - length)]
             spec = matrix(
                 torch.where(visible[row], 1.0, torch.nan), labels, labels, top=2.5, maskedText=say("player.masked")
             )

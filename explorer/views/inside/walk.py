@@ -75,7 +75,7 @@ def formula(text: str) -> Node:
 
 def shape(say: Voice, sizes: Sequence[int], *axes: str) -> Node:
     """The batch, if `sizes` begin with one, is left out."""
-    named = (f"{size} {say(f'axis.{axis}')}" for size, axis in zip(sizes[-len(axes) :], axes, strict=True))
+    named = (say(f"size.{axis}", size=size) for size, axis in zip(sizes[-len(axes) :], axes, strict=True))
     return h("p.shape", f"{say('inside.tensor')} [{', '.join(named)}]")
 
 
