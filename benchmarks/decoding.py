@@ -23,6 +23,7 @@ from explorer.tasks.speech import spoken_example
 from explorer.tasks.translation import own_sentences
 
 KINDS = ("encoder", "decoder", "cross")
+Contender = tuple[str | None, int, int]
 LONG = "Si llueve mañana, mi hermana y yo iremos al museo, y después compraremos pan y queso para los niños."
 
 
@@ -44,15 +45,15 @@ def with_attention(model: explorer.Model) -> tuple[int, list[Callable[[], object
 
 
 @cache
-def translator(folder: str | None, threads: int) -> Callable[[list[str]], list[str]]:
-    """Ours, or CTranslate2 on the same weights in `folder`."""
+def translator(folder: str | None, threads: int, workers: int) -> Callable[[list[str]], list[str]]:
+    """Ours, or CTranslate2 on the same weights in `folder`. It can also give each of its `workers` a batch."""
     if folder is None:
         torch.set_num_threads(threads)
         return explorer.load("translate", "cpu").predict
     import ctranslate2
 
     tokenizer = Subwords((BUNDLED / "translate" / "tokenizer.model").read_bytes())
-    peer = ctranslate2.Translator(folder, compute_type="float32", intra_threads=threads)
+    peer = ctranslate2.Translator(folder, compute_type="float32", intra_threads=threads, inter_threads=workers)
 
     def theirs(batch: list[str]) -> list[str]:
         sources = [[*map(str, tokenizer.encode(sentence)), "2"] for sentence in batch]
@@ -62,8 +63,8 @@ def translator(folder: str | None, threads: int) -> Callable[[list[str]], list[s
     return theirs
 
 
-def translate(folder: str | None, threads: int, batches: list[list[str]]) -> tuple[float, list[list[str]]]:
-    work, started = translator(folder, threads), time.perf_counter()
+def translate(contender: Contender, batches: list[list[str]]) -> tuple[float, list[list[str]]]:
+    work, started = translator(*contender), time.perf_counter()
     texts = [work(batch) for batch in batches]
     return (time.perf_counter() - started) / len(batches), texts
 
@@ -77,18 +78,16 @@ def text_alone(model: explorer.Model) -> Rows:
     }
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         to_ctranslate2(model.checkpoint.engine, Path(folder))
-        pools = {
-            contender: stack.enter_context(ProcessPoolExecutor(1, get_context("spawn")))
-            for contender in product((None, folder), THREADS)
-        }
+        contenders = {*product((None, folder), THREADS, [1]), *product([folder], [1], THREADS)}
+        pools = {each: stack.enter_context(ProcessPoolExecutor(1, get_context("spawn"))) for each in contenders}
         for name, batches in works.items():
-            times: dict[tuple[str | None, int], list[float]] = {contender: [] for contender in pools}
+            times: dict[Contender, list[float]] = {contender: [] for contender in pools}
             expected = [model.predict(batch) for batch in batches]
             for _, (contender, pool) in product(range(6), pools.items()):
-                spent, texts = pool.submit(translate, *contender, batches).result()
+                spent, texts = pool.submit(translate, contender, batches).result()
                 assert texts == expected
                 times[contender].append(spent)
-            ours, theirs = (min(median(times[side, threads][1:]) for threads in THREADS) for side in (None, folder))
+            ours, theirs = (min(median(times[c][1:]) for c in contenders if c[0] == side) for side in (None, folder))
             rows.append(row(f"`predict`, {name}", ours, "CTranslate2 fp32", theirs, 1))
     return rows
 
