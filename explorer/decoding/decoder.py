@@ -21,6 +21,7 @@ class Decoder(Checked, ABC):
     name: ClassVar[str]
     needs_nat: ClassVar[bool] = False  # the model must have learned to fill in blanks
     asks_length: ClassVar[bool] = False
+    takes_likeliest: ClassVar[bool] = False  # only the order of a slot's scores decides the output
 
     @abstractmethod
     def run(self, reader: Reader, log: Log) -> list[Output]:

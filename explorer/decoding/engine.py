@@ -10,6 +10,7 @@ import torch
 from explorer.data.codec import Codec, Source, quoted
 from explorer.data.tokenizers import BLANK
 from explorer.decoding import DECODERS
+from explorer.decoding.batches import Batch, batches, side_by_side
 from explorer.decoding.decoder import Decoder
 from explorer.decoding.mask_predict import Edit
 from explorer.decoding.reader import Reader, Row
@@ -21,7 +22,7 @@ from explorer.model.probe import NO_PROBE, Probe
 from explorer.model.transformer import Transformer
 from explorer.settings import Checked, Setting, between, refuse_unknown, settings_of
 
-BATCH_POSITIONS = 2048  # source positions decoded together
+SMALL = 10_000_000  # weights; below this, several threads gain little on one input
 
 
 @dataclass(frozen=True)
@@ -136,15 +137,18 @@ class Engine:
         notes = tuple(self.notes(source, output))
         return Trace(source, decoder, tuple(log), output, lengths, notes, self.codec.tokenizer, encoded)
 
-    @torch.inference_mode()
     def predict(self, sources: Sequence[Source], decoder: Decoder, first: int = 0) -> list[Output]:
-        """Sources of like length are decoded together. `first` is the place of the first among a caller's inputs."""
-        waiting = sorted(enumerate(sources, start=first), key=lambda entry: -len(entry[1]))
-        outputs: dict[int, Output] = {}
-        while (start := len(outputs)) < len(sources):
-            batch = dict(waiting[start : start + max(BATCH_POSITIONS // len(waiting[start][1]), 1)])
+        """`first` is the place of the first source among a caller's inputs."""
+
+        @torch.inference_mode()
+        def decode(batch: Batch) -> dict[int, Output]:
             reader = self.reader(encode(self.network, list(batch.values()), NO_PROBE), batch, decoder)
-            outputs.update(zip(batch, decoder.run(reader, None), strict=True))
+            reader.normalise = not decoder.takes_likeliest
+            return dict(zip(batch, decoder.run(reader, None), strict=True))
+
+        small = self.network.embedding.table.is_cpu and self.network.config.size() < SMALL
+        done = (side_by_side if small else map)(decode, list(batches(sources, first)))
+        outputs = {index: output for batch in done for index, output in batch.items()}
         return [outputs[index] for index in sorted(outputs)]
 
     def notes(self, source: Source, output: Output) -> list[Message]:

@@ -15,6 +15,7 @@ class Greedy(Decoder):
     """Always takes the likeliest token."""
 
     name = "greedy"
+    takes_likeliest = True
     prefix: tuple[int, ...] = ()  # tokens to write first, whatever the model thinks of them
 
     def choose(self, scores: Tensor, rows: list[Row], position: int) -> list[int]:

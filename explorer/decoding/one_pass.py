@@ -29,7 +29,7 @@ class NatLength(Decoder):
     """Asks the length predictor how many slots there should be."""
 
     name = "nat-length"
-    needs_nat = asks_length = True
+    needs_nat = asks_length = takes_likeliest = True
     length: int | None = between(1, 1024, default=None)  # overrides the predictor
 
     def run(self, reader: Reader, log: Log) -> list[Output]:
@@ -45,7 +45,7 @@ class NatEnd(Decoder):
     """Offers more slots than needed and keeps what stands left of the first END."""
 
     name = "nat-end"
-    needs_nat = True
+    needs_nat = takes_likeliest = True
     slots: int | None = between(1, 1024, default=None)  # by default, a few more than such a source ever needed
 
     def run(self, reader: Reader, log: Log) -> list[Output]:

@@ -33,6 +33,7 @@ class Reader:
     rows: list[Row]
     probe: Probe
     cache: Cache = field(default_factory=Cache)
+    normalise: bool = True  # False leaves out the softmax, which does not change the order of the scores
 
     @property
     def device(self) -> torch.device:
@@ -63,7 +64,8 @@ class Reader:
 
     def distribution(self, states: Tensor, mode: Mode, start: int) -> Tensor:
         """Banned tokens are struck out after the softmax, so the others keep the model's own probabilities."""
-        scores = self.network.embedding.logits(states).log_softmax(-1, torch.float32).cpu()
+        logits = self.network.embedding.logits(states).float()
+        scores = (logits.log_softmax(dim=-1) if self.normalise else logits).cpu()
         self.tokenizer.strike_out(scores.numpy(), start)
         if mode is Mode.EXACT:
             scores[..., self.tokenizer.end] = -math.inf

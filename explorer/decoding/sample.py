@@ -16,6 +16,7 @@ from explorer.settings import between
 @dataclass(frozen=True)
 class Sample(Greedy):
     name = "sample"
+    takes_likeliest = False
     temperature: float = between(0.01, 10, default=1.0)  # below 1 sharpens, above 1 flattens
     top_k: int = between(0, 1000, default=0)  # keep the k likeliest tokens; 0 keeps all
     top_p: float = between(0.01, 1, default=1.0)  # then the fewest that together reach p

@@ -14,7 +14,7 @@ from explorer.data.audio import Samples
 from explorer.data.codec import Source
 from explorer.data.files import unpacked_size
 from explorer.decoding import DECODERS
-from explorer.decoding.engine import Engine
+from explorer.decoding.engine import SMALL, Engine
 from explorer.decoding.replay import Head, Replay
 from explorer.messages import ExplorerError, Message, Voice
 from explorer.settings import Setting, settings_of
@@ -26,8 +26,6 @@ from explorer.ui.visitors import Owned, Scratch, Visitor
 from explorer.views.lanes import PAGE_LIMITS, Lane
 from explorer.views.maps import Maps
 from explorer.views.nodes import Node
-
-LARGE = 10_000_000  # weights; below this, more threads than one only cost time
 
 
 @dataclass
@@ -81,7 +79,7 @@ class Visit:
     @cached_property
     def checkpoint(self) -> Checkpoint:
         checkpoint = self.site.checkpoint(self.model_name, self.visitor)
-        large = checkpoint.engine.network.config.size() > LARGE or checkpoint.task == "whisper"
+        large = checkpoint.engine.network.config.size() > SMALL or checkpoint.task == "whisper"
         torch.set_num_threads(self.site.cores if large and not self.site.jobs.current else 1)
         return checkpoint
 

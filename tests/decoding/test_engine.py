@@ -1,6 +1,7 @@
 """Decoding with real networks."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -22,6 +23,18 @@ FREE_RUNNING = ["greedy", "beam", "nat-length", "nat-end", "mask-predict", "draf
 def test_predict_in_a_batch_equals_decode_alone(load, decoder):
     model, sources = load("translate"), ["Tengo dos perros.", SENTENCE, "他比我高。", "Hola."]
     assert model.predict(sources, decoder) == [model.decode(source, decoder).text for source in sources]
+
+
+@pytest.mark.parametrize("decoder", ["greedy", "sample", "nat-end"])
+def test_batches_decoded_side_by_side_keep_their_order_and_the_thread_count(load, decoder, monkeypatch, request):
+    model, sources = load("reverse"), [str(7**power)[:12] for power in range(4, 40)]
+    together = model.predict(sources, decoder)
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    monkeypatch.setattr("explorer.decoding.batches.POSITIONS", 40)
+    torch.set_num_threads(2)
+    assert model.predict(sources, decoder) == together
+    with ThreadPoolExecutor(1) as pool:
+        assert torch.get_num_threads() == pool.submit(torch.get_num_threads).result() == 2
 
 
 @pytest.mark.parametrize("decoder", [*FREE_RUNNING, "sample"])
