@@ -109,14 +109,14 @@ def choose_columns(names: list[str], rows: list[list[str]], layout: Layout, name
 
     # As Tatoeba exports its pairs: id, text, id, text.
     each_numbered = [all(map(str.isdecimal, column(index))) for index in range(len(keys))] == [True, False] * 2
-    languages = [index for index, key in enumerate(keys) if LANGUAGE_NAMES.fullmatch(key)]
+    filled = [index for index in range(len(names)) if any(column(index))]
+    languages = [index for index in filled if LANGUAGE_NAMES.fullmatch(keys[index])]
     # Beside two languages, a lone `source` says where a row came from.
     by_language = len(languages) >= 2 and not set(keys) & (SOURCE_NAMES - {"source"} | TARGET_NAMES)
     source = find(layout.source_column, set() if by_language else SOURCE_NAMES)
     target = find(layout.target_column, set() if by_language else TARGET_NAMES)
     if source == target is not None:  # one was asked for, and the other only guessed from its name
         source, target = source if layout.source_column else None, target if layout.target_column else None
-    filled = [index for index in range(len(names)) if any(column(index))]
     rest = languages if by_language else sorted(filled, key=numbering) if len(filled) > 2 else filled
     rest = [index for index in rest if index not in (source, target)]
     try:

@@ -1,4 +1,4 @@
-"""What a decoder can ask of a model. Tests answer them from a script instead."""
+"""What a decoder can ask of a model. Tests answer from a script instead."""
 
 import math
 from collections.abc import Sequence

@@ -126,9 +126,11 @@ def test_length_control_and_what_is_dropped_after_end(visit):
     page = visit()
     choose(page, "reverse", "112233")
     nat = lane(page, 1)
-    expect(nat.locator(".repeat")).to_have_count(3)
+    expect(nat.locator(".output")).to_have_text("332211")
+    expect(nat.locator(".repeat")).to_have_count(0)  # these repeats are right
     nat.get_by_title("Force 8 slots").click()
     expect(nat.locator(".slot")).to_have_count(8)
+    expect(nat.locator(".repeat").first).to_be_visible()
     for slots, dropped in [("10", 3), ("3", 0)]:
         lane(page, 1, "nat-end").get_by_label("slots").fill(slots)
         page.keyboard.press("Tab")

@@ -134,6 +134,7 @@ def test_what_cannot_be_read_for_sure_gets_a_message(read, refused, monkeypatch)
         "category,English,Spanish\nnoun,cat,gato\nnoun,dog,perro\n",
         "english,spanish,source\ncat,gato,wiki\ndog,perro,wiki\n",
         "en,es,source,target\nx,y,cat,gato\nx,y,dog,perro\n",
+        "en,fr,es\ncat,,gato\ndog,,perro\n",
         "1276\tcat\t34\tgato\n90\tdog\t2\tperro\n",
         '{"id":100,"source":{"text":"cat"},"target":{"text":"gato"}}\n'
         '{"id":7,"source":{"text":"dog"},"target":{"text":"perro"}}\n',
