@@ -13,7 +13,6 @@ from explorer.messages import say
 from explorer.storage import space
 from explorer.storage.card import markdown, score_table
 from explorer.tasks.base import Dataset
-from explorer.tasks.corpus import Corpus
 from explorer.terminal import counting_bar, download_bar, training_bar
 from explorer.training import driver, evaluation
 from explorer.training.devices import choose_device, process_group
@@ -31,7 +30,7 @@ def result(given: Namespace, data: Any, text: str) -> None:
 
 def tell_reading(dataset: Dataset) -> None:
     """What was chosen among a table's columns, and which rows were left out."""
-    for file in dataset.files if isinstance(dataset, Corpus) else ():
+    for file in dataset.files:
         if len(file.columns) > 2:
             tell(say("cli.columns", source=file.columns[file.source_column], target=file.columns[file.target_column]))
     for row in dataset.skipped:

@@ -103,12 +103,12 @@ def flatten(item: dict[str, Any] | list[Any]) -> dict[str, str]:
     """An inner name that occurs twice is given with its outer one: `source text`."""
     given = item if isinstance(item, dict) else dict(enumerate(item, start=1))
     outer = {str(name).strip().lower(): value for name, value in given.items()}
-    names = [key for name, value in outer.items() for key in (value if isinstance(value, dict) else [name])]
-    twice = {name for name, count in Counter(names).items() if count > 1}
     cells: dict[str, str] = {}
+    uses: Counter[str] | None = None  # counted only in a row that has inner names
     for name, value in outer.items():
         if isinstance(value, dict):
-            cells |= {f"{name} {key}" if key in twice else key: x for key, x in value.items() if isinstance(x, str)}
+            uses = uses or Counter(key for at, x in outer.items() for key in (x if isinstance(x, dict) else [at]))
+            cells |= {f"{name} {key}" if uses[key] > 1 else key: x for key, x in value.items() if isinstance(x, str)}
         elif isinstance(value, str | bool):
             cells[name] = value if isinstance(value, str) else json.dumps(value)
     return cells

@@ -22,7 +22,7 @@ from explorer.model.probe import NO_PROBE, Probe
 from explorer.model.transformer import Transformer
 from explorer.settings import Checked, Setting, between, refuse_unknown, settings_of
 
-SMALL = 10_000_000  # weights; below this, several threads gain little on one input
+SMALL = 10_000_000  # weights
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,11 @@ class Engine:
     codec: Codec
     experience: Experience
     aligned: tuple[Head, ...] = ()  # heads that its makers found to follow the source
+
+    @property
+    def small(self) -> bool:
+        """Several threads gain little on one input."""
+        return self.network.config.size() < SMALL
 
     @property
     def decoders(self) -> list[str]:
@@ -146,8 +151,8 @@ class Engine:
             reader.normalise = not decoder.takes_likeliest
             return dict(zip(batch, decoder.run(reader, None), strict=True))
 
-        small = self.network.embedding.table.is_cpu and self.network.config.size() < SMALL
-        done = (side_by_side if small else map)(decode, list(batches(sources, first)))
+        each = side_by_side if self.small and self.network.embedding.table.is_cpu else map
+        done = each(decode, list(batches(sources, first)))
         outputs = {index: output for batch in done for index, output in batch.items()}
         return [outputs[index] for index in sorted(outputs)]
 

@@ -99,6 +99,11 @@ class Trace:
         return len(self.steps)
 
     @property
+    def likeliest_length(self) -> int:
+        """The length predictor's own choice; 0 if it was not asked."""
+        return int(np.argmax(self.lengths or [0]))
+
+    @property
     def cut_off(self) -> bool:
         return self.output.cut_off
 

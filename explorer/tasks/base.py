@@ -10,7 +10,7 @@ from typing import Any
 from explorer.data.audio import AudioConfig, Samples
 from explorer.data.codec import Codec, Source
 from explorer.data.download import OnDownload
-from explorer.data.pairs import Skipped
+from explorer.data.pairs import Pairs, Skipped
 from explorer.data.tokenizers import Tokenizer
 from explorer.options import DataOptions
 
@@ -37,6 +37,7 @@ class Request:
 class Dataset(ABC):
     audio: AudioConfig | None = None
     skipped: Sequence[Skipped] = ()
+    files: Sequence[Pairs] = ()  # the user's tables of pairs, as they were read
     split = "card.split_generated"  # the key of a sentence that says what is held out
 
     @abstractmethod

@@ -57,7 +57,7 @@ class Corpus(Dataset):
     options: DataOptions
     skipped: list[Skipped] = field(default_factory=list)
     split: str = "card.split_pairs"
-    files: Sequence[Pairs] = ()  # the user's, as they were read
+    files: Sequence[Pairs] = ()
 
     def pool(self, batch_size: int) -> int:
         return min(max(len(self.training) // (8 * batch_size), 1), 100)

@@ -62,14 +62,20 @@ class Plan:
     def settings(self) -> dict[str, Any]:
         return {**asdict(self.model), **asdict(self.recipe), **asdict(self.options)}
 
+    def changes(self, preset: str = "default") -> set[str]:
+        """The settings that would have to be given, beside the task and the preset, to arrive at this plan."""
+        usual = make_plan(self.task, preset=preset, optimizer=self.recipe.optimizer).settings
+        usual["optimizer"] = PRESETS[preset].get("optimizer", Recipe.optimizer)
+        return {name for name, value in self.settings.items() if value != usual[name]}
+
     @property
     def command(self) -> str:
         """Makes this run again. Data is named without its folders, which are the user's own business."""
         words = ["seq2seq-explorer", "train", self.task, "--out", f"runs/{self.task}"]
         words += [word for path in self.data for word in ("--data", path.name)]
-        usual = make_plan(self.task, optimizer=self.recipe.optimizer).settings | {"optimizer": Recipe.optimizer}
+        changes = self.changes()
         for name, value in self.settings.items():
-            if value != usual[name] or name == "seed":
+            if name in changes or name == "seed":
                 flag = name.replace("_", "-")
                 words += (
                     [f"--{flag}" if value else f"--no-{flag}"] if isinstance(value, bool) else [f"--{flag}", str(value)]
@@ -93,9 +99,11 @@ def make_plan(task: str, data: Paths = None, preset: str = "default", **settings
     refuse_unknown(settings, ["layers", *SETTINGS])
     if "layers" in settings:
         settings = {"encoder_layers": settings["layers"], "decoder_layers": settings["layers"], **settings}
-    if settings.get("optimizer") == "adam" and preset != "paper":
-        settings = ADAM | settings
-    given, usual = PRESETS[preset] | settings, find_task(task)
-    chosen = {**usual.settings, **({} if given.get("optimizer") == "adam" else usual.with_muon), **given}
+    usual, chosen = find_task(task), PRESETS[preset] | settings
+    if chosen.get("optimizer") != "adam":
+        chosen = {**usual.with_muon, **chosen}
+    elif preset != "paper":
+        chosen = PRESETS[preset] | ADAM | settings
+    chosen = {**usual.settings, **chosen}
     parts: list[Any] = [part(**{name: chosen[name] for name in settings_of(part) if name in chosen}) for part in PARTS]
     return Plan(task, as_paths(data), *parts)

@@ -9,7 +9,6 @@ from explorer.data.pairs import Pairs, Skipped
 from explorer.messages import ExplorerError
 from explorer.tasks import find_task
 from explorer.tasks.base import Request
-from explorer.tasks.corpus import Corpus
 from explorer.training.plan import SETTINGS, Plan
 from explorer.ui.memo import Pending
 from explorer.ui.shell import upload_button
@@ -42,7 +41,7 @@ def make_preview(plan: Plan) -> Preview:
     example = dataset.draw(0, 0, 1)[0]
     pieces = [codec.tokenizer.split(text).labels for text in (example.source, example.target) if isinstance(text, str)]
     preview = Preview(len(dataset.held_out()), list(dataset.skipped), len(codec.tokenizer), pieces)
-    if isinstance(dataset, Corpus) and dataset.files:
+    if dataset.files:
         pairs = dataset.files[0]
         preview.rows, preview.count = [pair[:2] for pair in pairs.pairs[:SHOWN]], len(pairs.pairs)
         preview.table = Pairs([], [], pairs.columns, pairs.source_column, pairs.target_column, pairs.has_header)

@@ -119,9 +119,8 @@ def start_run(visit: Visit, _: Any = None) -> Reply:
     if not plan.data and plan.task in ("pairs", "recordings"):
         raise ExplorerError("error.upload_first")
     changed = {"preset": visit.scene.train.preset} if visit.scene.train.preset != "default" else {}
-    usual = make_plan(plan.task, preset=visit.scene.train.preset).settings
-    given = chosen_settings(visit).items()
-    changed |= {name: value for name, value in given if name not in DATA_SETTINGS and value != usual[name]}
+    named = plan.changes(visit.scene.train.preset) - set(DATA_SETTINGS)
+    changed |= {name: value for name, value in chosen_settings(visit).items() if name in named}
     details = ", ".join([*(path.name for path in plan.data), *(f"{name}={value}" for name, value in changed.items())])
     title = Message(
         "run.title_with" if details else "run.title", {"task": Message(f"task.{plan.task}"), "details": details[:60]}

@@ -14,7 +14,7 @@ from explorer.data.audio import Samples
 from explorer.data.codec import Source
 from explorer.data.files import unpacked_size
 from explorer.decoding import DECODERS
-from explorer.decoding.engine import SMALL, Engine
+from explorer.decoding.engine import Engine
 from explorer.decoding.replay import Head, Replay
 from explorer.messages import ExplorerError, Message, Voice
 from explorer.settings import Setting, settings_of
@@ -79,8 +79,7 @@ class Visit:
     @cached_property
     def checkpoint(self) -> Checkpoint:
         checkpoint = self.site.checkpoint(self.model_name, self.visitor)
-        large = checkpoint.engine.network.config.size() > SMALL or checkpoint.task == "whisper"
-        torch.set_num_threads(self.site.cores if large and not self.site.jobs.current else 1)
+        torch.set_num_threads(1 if checkpoint.engine.small or self.site.jobs.current else self.site.cores)
         return checkpoint
 
     def engine(self, snapshot: int | None) -> Engine:

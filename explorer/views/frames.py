@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
 from explorer.data.tokenizers import BLANK
 from explorer.decoding.trace import Hypothesis, Pass, Slot, Trace
 from explorer.messages import Voice
@@ -27,10 +25,6 @@ class Frames:
     @property
     def trace(self) -> Trace:
         return self.maps.trace
-
-    @property
-    def likeliest_length(self) -> int:
-        return int(np.argmax(self.trace.lengths or [0]))
 
     def build(self) -> dict[str, Any]:
         # Last pass first: a token that is half a character is labelled where its other half is known.
@@ -72,7 +66,7 @@ class Frames:
         tokenizer, slots = self.trace.tokenizer, hypothesis.slots
         read, written = tokenizer.labels(hypothesis.read), tokenizer.labels([slot.written for slot in slots])
         # Digits repeat in right answers too. Only a forced length makes that a sign of a fault.
-        forced = getattr(self.trace.decoder, "length", None) not in (None, self.likeliest_length)
+        forced = getattr(self.trace.decoder, "length", None) not in (None, self.trace.likeliest_length)
         watched = forced or not tokenizer.closed
         for at, (slot, row) in enumerate(zip(slots, self.maps.rows(step.mode, hypothesis.read), strict=True)):
             if id(slot) in self.known:

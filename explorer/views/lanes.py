@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from typing import Any
 
-import numpy as np
-
 from explorer.decoding.importance import log_probability
 from explorer.decoding.trace import Trace
 from explorer.messages import Voice
@@ -90,7 +88,7 @@ def lengths(trace: Trace, index: int, live: bool, say: Voice) -> list[Node]:
     """The length predictor's distribution around its peak. A click forces that length."""
     if not trace.lengths:
         return []
-    peak, used = int(np.argmax(trace.lengths)), len(trace.pick(0 if trace.decoder.name == "draft-verify" else None)[1])
+    peak, used = trace.likeliest_length, len(trace.pick(0 if trace.decoder.name == "draft-verify" else None)[1])
     first, buttons = max(min(peak - 2, len(trace.lengths) - 6), 1), []
     for length in range(first, min(first + 5, len(trace.lengths) - 1)):
         share = trace.lengths[length]

@@ -51,12 +51,11 @@ function alternatives(trace, state, view) {
 }
 
 function laneCard(trace, state, view) {
-  const { lane, frame, slots } = view;
+  const { lane, frame, slots, done } = view;
   const rows = { expected: slots.some((slot) => slot.expected), loss: slots.some((slot) => slot.loss) };
   const sides = [trace.text.reads, trace.text.writes, rows.expected && frame.expected, rows.loss && trace.text.loss];
   const columns = range(roomOf(view)).map((at) => slotColumn(view, slots[at], at, rows));
   const branches = lane.frames.slice(0, view.current + 1).flatMap((earlier) => earlier.branches);
-  const done = view.current + 1 === lane.frames.length;
   const depth = Math.max(...lane.frames.map((each) => each.hypotheses.length));
   const tree = h("div.tree", { style: `--depth:${depth}`, "data-last": done }, ...branches);
   return h(

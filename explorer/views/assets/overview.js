@@ -60,7 +60,7 @@ function overview(trace, store, view) {
   const cell = trace.hovered && trace.hovered !== nameOf(kind, chosen) ? null : state.cell;
   const layers = layerCount(trace);
   const linesCaption = h("figcaption", {}, h("h3", {}, trace.text.lines), h("details.saves", { saves: trace.text.save }));
-  const early = view.current + 1 < view.lane.frames.length && h("button.small", { act: "go", args: trace.steps }, trace.text.see_all);
+  const early = !view.done && h("button.small", { act: "go", args: trace.steps }, trace.text.see_all);
   return h(
     "div.overview", { key: "overview" },
     h("div.card.all-heads", { style: `--layers:${layers};--words:${layers > 10 ? 4 : 18}px` }, ...KINDS.map((each) => thumbnails(trace, view, each, nameOf(kind, chosen))), early, h("small", {}, trace.text.thumbnails_hint)),

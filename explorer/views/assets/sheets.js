@@ -15,7 +15,7 @@ function viewOf(trace, state, index) {
   const slots = hypothesis.slots.map((id) => lane.slots[id]);
   // A lane that finished in one pass walks along its slots while the other lane catches up.
   const slot = clamp(pick.slot ?? (lane.frames.length === 1 ? state.step - 1 : hypothesis.focus), 0, slots.length - 1);
-  return { index, lane, current, frame, frameIndex, hypothesis, hypothesisIndex, slots, slot };
+  return { index, lane, current, done: current + 1 === lane.frames.length, frame, frameIndex, hypothesis, hypothesisIndex, slots, slot };
 }
 
 function headOf(trace, state, view, kind) {

@@ -26,7 +26,7 @@ def attention(walk: Walk) -> list[Any]:
     kind = "cross" if walk.stop.sublayer == "cross" else walk.stop.side
     names = [say("player.head", number=number + 1) for number in range(config.heads)]
     each = [Head(kind, walk.layer, number) for number in range(config.heads)]
-    rows = np.array([maps.sheet(head, walk.step, walk.hypothesis)[walk.column] for head in each])
+    rows = maps.sheets(each, walk.step, walk.hypothesis)[:, walk.column]
     if kind == "decoder" and walk.picked[0] is Mode.AR:
         rows[:, walk.column + 1 :] = np.nan
     weights = matrix(rows, names, walk.labels, max(map(maps.top, each)))
