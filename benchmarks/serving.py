@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,6 +22,8 @@ def served(*arguments: object, **environment: str) -> Iterator[tuple[str, subpro
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     where = {"GRADIO_SERVER_PORT": str(port), "GRADIO_SERVER_NAME": "127.0.0.1", "GRADIO_ANALYTICS_ENABLED": "False"}
+    home = tempfile.TemporaryDirectory()  # never the user's own models
+    where["SEQ2SEQ_EXPLORER_HOME"] = home.name
     command = [sys.executable, *map(str, arguments)]
     app = subprocess.Popen(command, cwd=ROOT, env=os.environ | where | environment, stdout=subprocess.DEVNULL)
     try:
@@ -34,6 +37,7 @@ def served(*arguments: object, **environment: str) -> Iterator[tuple[str, subpro
     finally:
         app.terminate()
         app.wait()
+        home.cleanup()
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """The Python API: `load` or `train` a model, then `decode`, `predict`, `evaluate`, `save` or `publish`."""
 
-import os
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -8,22 +7,23 @@ from pathlib import Path
 from typing import Any
 
 from explorer.data.codec import Input
+from explorer.data.corpora import Given, PathLike, as_data
 from explorer.data.pairs import Skipped
 from explorer.decoding import trace
 from explorer.decoding.replay import Head
-from explorer.messages import ExplorerError, say
+from explorer.messages import ExplorerError, Message, say
 from explorer.storage import hub
 from explorer.storage.checkpoint import Checkpoint, Score
-from explorer.storage.folder import read_checkpoint, serialise, write_folder
+from explorer.storage.destination import write_folder
+from explorer.storage.folder import read_checkpoint, serialise
 from explorer.storage.sources import locate
 from explorer.terminal import download_bar, training_bar
 from explorer.training.devices import choose_device
-from explorer.training.driver import drive, start
-from explorer.training.evaluation import assess, held_out_data
-from explorer.training.plan import Paths, as_paths, make_plan
+from explorer.training.driver import destination, drive, start
+from explorer.training.evaluation import assess
+from explorer.training.held_out import held_out_data
+from explorer.training.plan import make_plan
 from explorer.training.trainer import Progress
-
-PathLike = str | os.PathLike[str]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -84,12 +84,12 @@ class Model:
         return [engine.codec.tokenizer.join(output.tokens) for output in outputs]
 
     def evaluate(
-        self, data: Paths = None, decoders: Sequence[str] | None = None, limit: int | None = None
+        self, data: Given = None, decoders: Sequence[str] | None = None, limit: int | None = None, **layout: Any
     ) -> list[Score]:
-        """Scores each decoder on held-out examples, `limit` of them at most."""
-        dataset = held_out_data(self.checkpoint, as_paths(data))
-        warn_of(dataset.skipped)
-        return assess(self.checkpoint, dataset, decoders, limit)
+        """Scores each decoder on examples that the model was not trained on, `limit` of them at most."""
+        test = held_out_data(self.checkpoint, as_data(data), **layout)
+        warn([*skipped_note(test.dataset.skipped), *([] if test.certain else test.notes)])
+        return assess(self.checkpoint, test, decoders, limit)
 
     @property
     def snapshots(self) -> list[int]:
@@ -99,10 +99,10 @@ class Model:
     def at(self, step: int) -> "Model":
         now = self.checkpoint
         engine, training = now.at(step), now.training
-        if training:  # it knows which rows were held out
+        if training:
             seconds = round(training.seconds * step / max(training.step, 1), 1)
             training = replace(training, status="stopped", step=step, seconds=seconds)
-        return Model(Checkpoint(engine, now.task, now.examples, training))
+        return Model(Checkpoint(engine, now.task, now.examples, training, seen=now.seen))
 
     def save(self, folder: PathLike, overwrite: bool = False, half: bool = False) -> None:
         """`half` stores 16-bit weights, in half the room."""
@@ -120,14 +120,16 @@ def load(name: PathLike, device: str | None = None) -> Model:
     """A bundled name, a folder, a zip of one, or a Hub id."""
     where = choose_device(device)
     checkpoint = read_checkpoint(locate(name), str(name))
+    warn(checkpoint.damage)
     checkpoint.engine.network.to(where)
     return Model(checkpoint)
 
 
 def train(
     task: str,
-    data: Paths = None,
+    data: Given = None,
     *,
+    test: Given = None,
     preset: str = "default",
     device: str | None = None,
     out: PathLike | None = None,
@@ -135,18 +137,27 @@ def train(
     **settings: Any,
 ) -> Model:
     """With `out`, saves as it goes, and takes up an unfinished run there. `on_progress` returns True to stop."""
-    folder = Path(out).expanduser() if out else None
-    with download_bar() as on_download:
-        run = start(make_plan(task, data, preset, **settings), choose_device(device), folder, on_download)
-    warn_of(run.dataset.skipped)
-    with training_bar(run, shown=on_progress is None) as show:
-        checkpoint = drive(run, folder, on_progress or show)
+    plan, where = make_plan(task, data, preset, test, **settings), choose_device(device)
+    with destination(Path(out).expanduser() if out else None) as keeper:
+        with download_bar() as on_download:
+            run = start(plan, where, keeper.out, on_download)
+        warn([*skipped_note(run.dataset.skipped), *run.notes])
+        try:
+            with training_bar(run, shown=on_progress is None) as show:
+                checkpoint = drive(run, keeper, on_progress or show)
+        finally:
+            warn([keeper.note] if keeper.note else [])
+    if run.interrupted:
+        raise KeyboardInterrupt
     if run.status == "diverged":
-        warnings.warn(say("run.diverged", step=run.step), stacklevel=2)
+        warn([Message("run.diverged", {"step": run.step})])
     return Model(checkpoint)
 
 
-def warn_of(skipped: Sequence[Skipped]) -> None:
-    if skipped:
-        first = skipped[0]
-        warnings.warn(say("note.skipped", count=len(skipped), line=first.line, reason=first.reason), stacklevel=3)
+def skipped_note(skipped: Sequence[Skipped]) -> list[Message]:
+    return [Message("note.skipped", {"count": len(skipped), **first._asdict()}) for first in skipped[:1]]
+
+
+def warn(notes: Iterable[Message]) -> None:
+    for note in notes:
+        warnings.warn(say(note), stacklevel=3)

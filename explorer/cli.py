@@ -11,7 +11,7 @@ from typing import Any
 from explorer import __version__
 from explorer.messages import ExplorerError, catalogue
 from explorer.model.config import ModelConfig
-from explorer.options import DataOptions, Recipe
+from explorer.options import DataOptions, Layout, Recipe
 from explorer.settings import settings_of
 
 DECODERS = "greedy, beam, sample, teacher-forced, nat-length, nat-end, mask-predict or draft-verify"
@@ -52,11 +52,10 @@ def add_setting(group: Any, name: str, kind: type, hint: str | None, choices: Se
         )
 
 
-def add_settings(parser: argparse.ArgumentParser, title: str, owner: type, only: Sequence[str] = ()) -> None:
+def add_settings(parser: argparse.ArgumentParser, title: str, owner: type) -> None:
     group = parser.add_argument_group(title)
     for name, setting in settings_of(owner).items():
-        if not only or name in only:
-            add_setting(group, name, setting.kind, catalogue("en").get(f"setting.{name}.hint"), setting.choices)
+        add_setting(group, name, setting.kind, catalogue("en").get(f"setting.{name}.hint"), setting.choices)
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -97,6 +96,7 @@ def make_parser() -> argparse.ArgumentParser:
     )
     train.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new folder for the model")
     train.add_argument("--data", action="append", metavar="PATH", help="your own data; may be repeated")
+    train.add_argument("--test", action="append", metavar="PATH", help="data to hold out, in place of a part of --data")
     train.add_argument("--preset", default="default", help="default, tiny, large or paper")
     add_setting(train, "layers", int, "of both the encoder and the decoder")
     for title, owner in (("model", ModelConfig), ("training", Recipe), ("data", DataOptions)):
@@ -114,11 +114,14 @@ def make_parser() -> argparse.ArgumentParser:
     evaluate = command("evaluate", "Score each decoder on held-out examples.")
     evaluate.add_argument("model", help=MODEL)
     evaluate.add_argument(
-        "--data", action="append", metavar="PATH", help="test data, or the data it was trained on; may be repeated"
+        "--data",
+        action="append",
+        metavar="PATH",
+        help="rows that the model was trained on are left out; may be repeated",
     )
     evaluate.add_argument("--decoder", action="append", help="only this one; may be repeated")
     evaluate.add_argument("--limit", type=int, metavar="N", help="at most so many examples")
-    add_settings(evaluate, "data", DataOptions, ("separator", "header", "source_column", "target_column", "swap"))
+    add_settings(evaluate, "data", Layout)
 
     publish = command(
         "publish", "Upload a model and its card to the Hugging Face Hub, as the user who is logged in.", device=False

@@ -35,15 +35,18 @@ class Recipe(Checked):
 class Layout(Checked):
     """How to read a table, for when the guess is wrong. A column is its name, or its number from 1."""
 
-    separator: Literal["auto", "tab", "semicolon", "comma", "bar"] = "auto"
+    encoding: str = "auto"
+    separator: Literal["auto", "tab", "semicolon", "comma", "bar", "none"] = "auto"  # none: one text a line
     header: Literal["auto", "yes", "no"] = "auto"
     source_column: str = ""
     target_column: str = ""
     swap: bool = False
+    spacing: Literal["auto", "collapse"] = "auto"  # collapse: every text on one line, with single spaces
 
 
 @dataclass(frozen=True)
 class DataOptions(Layout):
+    hold_out: Literal["auto", "tenth"] = "auto"  # tenth: even where a file or folder is named `test`
     tokenizer: Literal["auto", "characters", "sentencepiece"] = "auto"
     vocabulary: int = between(16, 32_000, default=8000)  # SentencePiece pieces, at most
     real_voices: bool = False  # download the Free Spoken Digit Dataset

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import explorer
+from explorer.storage.card import describe, stamped
 from explorer.storage.checkpoint import Checkpoint
 from explorer.storage.folder import CONFIG, RESUME
 from explorer.storage.sources import BUNDLED
@@ -60,18 +61,19 @@ def make(name: str, data: Path, runs: Path) -> None:
     engine, task = checkpoint.engine, TASKS[name]
     engine.network.half().float()  # the scores are those of the weights as stored
     dataset = task.load(Request(paths))
-    training = replace(checkpoint.training, data=dataset.digest(), held_out=dataset.marks()[:8])
+    assert dataset.digest() == checkpoint.training.data or name == "speech-translate", "trained on other data"
+    training = replace(checkpoint.training, data=dataset.digest())
     dataset.keep_fitting(engine.codec)
+    dataset.leave_out(seen := dataset.seen())
     decoders = [engine.decoder(decoder) for decoder in comparable(engine)]
     scores = evaluate(engine, dataset.held_out(), decoders, task.metrics).scores
     snapshots = checkpoint.snapshots if name == "reverse" else {}
     packed = replace(
         checkpoint, training=training, scores=tuple(scores), snapshots=snapshots, examples=task.examples, card=""
     )
+    card = describe(packed).replace("## Training", f"{VOICES_CREDIT}\n\n" * (folders == VOICES) + "## Training")
+    packed = replace(packed, card=stamped(card), seen=None if task.generated else seen)
     explorer.Model(packed).save(BUNDLED / name, overwrite=True, half=True)
-    if folders == VOICES:
-        card = BUNDLED / name / "README.md"
-        card.write_text(card.read_text("utf-8").replace("## Training", f"{VOICES_CREDIT}\n\n## Training"), "utf-8")
 
 
 if __name__ == "__main__":

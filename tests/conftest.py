@@ -18,6 +18,24 @@ hypothesis.settings.register_profile("quick", max_examples=25, deadline=None, de
 hypothesis.settings.load_profile("quick")
 
 
+def pytest_terminal_summary(terminalreporter):
+    for report in unexpected_skips(terminalreporter):
+        terminalreporter.write_line(f"UNEXPECTED SKIP {report.nodeid}: {report.longrepr[2]}", red=True)
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if reporter and not hasattr(session.config, "workerinput") and unexpected_skips(reporter):
+        session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
+
+
+def unexpected_skips(reporter):
+    """In CI, a test may skip only for want of a GPU, or of the public data where it is really absent."""
+    expected = ["needs a CUDA GPU", *["the public data sets are not here"] * (not DATA.is_dir())]
+    skipped = reporter.stats.get("skipped", []) if os.environ.get("CI") else []
+    return [report for report in skipped if not any(reason in report.longrepr[2] for reason in expected)]
+
+
 @pytest.fixture(scope="session")
 def load():
     """Models are loaded once. Only a Hub that cannot be reached skips a test."""
@@ -41,9 +59,21 @@ def public_data():
     return DATA
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_home(tmp_path_factory):
+    """No test touches the user's own models."""
+    os.environ["SEQ2SEQ_EXPLORER_HOME"] = str(tmp_path_factory.mktemp("home"))
+
+
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("SEQ2SEQ_EXPLORER_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture
+def every_step(monkeypatch):
+    """A run reports after each step, so that a test can stop it at a known one."""
+    monkeypatch.setattr("explorer.training.trainer.REPORT_SECONDS", 0)
 
 
 @pytest.fixture

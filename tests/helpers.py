@@ -18,6 +18,13 @@ HOSTILE = ["<s>", "a<b<c", "${1+1}", "C:\\users", "</script>", "{{7*7}}", "<img/
 WORDS = ["".join(letters) for letters in itertools.product("bdkm", "aeio", "nst")]
 
 
+SMALL = {"layers": 1, "width": 8, "heads": 1, "feed_forward": 8, "max_length": 16, "device": "cpu"}
+
+
+def weights(model):
+    return model.checkpoint.engine.network.state_dict()
+
+
 def network(vocabulary=20, audio=None, **settings):
     """Random in every weight: a zero bias or a gain of 1 could hide a mistake."""
     torch.manual_seed(0)

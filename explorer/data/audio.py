@@ -1,5 +1,7 @@
 """From a sound file to the log-mel spectrogram that a model reads."""
 
+import io
+import wave
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -60,6 +62,14 @@ def read_audio(file: Path | IO[bytes], name: str, rate: int, max_seconds: float)
     except (av.FFmpegError, OSError, IndexError, ValueError):
         raise ExplorerError("error.audio_unreadable", name=name) from None
     return np.nan_to_num(np.concatenate(chunks, axis=1)[0, : round(max_seconds * rate)], posinf=0, neginf=0)
+
+
+def as_wav(samples: Samples, rate: int) -> bytes:
+    """At half the full loudness, in 32 bits."""
+    with wave.open(data := io.BytesIO(), "wb") as file:
+        file.setparams((1, 4, rate, 0, "NONE", ""))
+        file.writeframes((samples / max(np.abs(samples).max(), 1e-9) * 2**30).astype("<i4").tobytes())
+    return data.getvalue()
 
 
 def resample(samples: Samples, rate: int, wanted: int) -> Samples:

@@ -1,6 +1,5 @@
 """What a model reads and writes: a tokenizer and, for a model that listens, audio settings."""
 
-import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +18,7 @@ from explorer.data.audio import (
     read_audio,
     to_mel,
 )
+from explorer.data.text import tidy, verbatim
 from explorer.data.tokenizers import SPECIALS, Tokenizer, Tokens
 from explorer.messages import ExplorerError
 
@@ -68,11 +68,6 @@ class Source:
         return len(self.clip.edges) - 1 if self.clip else len(self)
 
 
-def tidy(text: str) -> str:
-    """Single spaces, and one spelling for letters such as é that Unicode can write in two ways."""
-    return " ".join(unicodedata.normalize("NFC", text.encode(errors="replace").decode()).split())
-
-
 @dataclass(frozen=True)
 class Codec:
     tokenizer: Tokenizer
@@ -87,7 +82,9 @@ class Codec:
                 raise ExplorerError("error.wants_text")
             tokens = self.split(given)
             ids = [*tokens.ids, self.tokenizer.end]
-            return Source(torch.tensor(ids), Tokens(ids, [*tokens.labels, "END"], tokens.unknown), text=tidy(given))
+            return Source(
+                torch.tensor(ids), Tokens(ids, [*tokens.labels, "END"], tokens.unknown), text=self.clean(given)
+            )
         if isinstance(given, Path):
             return self.hear(read_audio(given, given.name, self.audio.rate, self.audio.max_seconds), strict=True)
         if not isinstance(given, np.ndarray) or given.ndim != 1:
@@ -96,12 +93,15 @@ class Codec:
             raise ExplorerError("error.audio_long", name="array", limit=self.audio.max_seconds)
         return self.hear(given.astype(np.float32, copy=False), strict=False)
 
+    def clean(self, text: str) -> str:
+        return verbatim(text) if self.tokenizer.verbatim else tidy(text)
+
     def split(self, text: str) -> Tokens:
         """A source's or a target's tokens. One place is kept free for END."""
         limit = self.max_length - 1
         if len(text) > 100 * limit:
             raise ExplorerError("error.text_huge", count=len(text), limit=limit)
-        tokens = self.tokenizer.split(tidy(text))
+        tokens = self.tokenizer.split(self.clean(text))
         if not tokens.ids:
             raise ExplorerError("error.text_empty", limit=limit)
         if len(tokens.ids) > limit:

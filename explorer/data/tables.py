@@ -1,60 +1,77 @@
-"""Rows of text cells from a table as people save it: TSV, CSV, JSON Lines or xlsx. Every cell stays text."""
+"""Rows of text cells from a table as people save it: TSV, CSV, JSON, Parquet or xlsx. Every cell stays text."""
 
-import csv
 import datetime
 import io
 import json
 import re
 import zipfile
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from explorer.data.files import read_bytes, unpacked_size
+from explorer.data.files import MAX_UNPACKED, read_bytes, unpacked_size
+from explorer.data.separated import Rows, split_rows
+from explorer.data.text import Text, decode
 from explorer.messages import ExplorerError
+from explorer.options import Layout
 
 MAX_BYTES = 200 << 20
 MAX_ROWS = 1_000_000
-SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|"}
-ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 gb18030 big5 cp932 cp949 cp1251".split()
-QUOTED_CELL = re.compile(r'(?<![^\t\n])"[^"]*(?:""[^"]*)*"(?![^\t\n])')
+WORKBOOKS, JSON = (".xlsx", ".xlsm", ".xls", ".ods"), (".jsonl", ".ndjson", ".json")
+LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*")|,(?=\s*[\]}])')  # matches strings too, so as to pass over them
+SUFFIXES = (".csv", ".tsv", ".tab", ".parquet", *JSON, *WORKBOOKS)
 
 
 @dataclass(frozen=True)
 class Table:
-    rows: list[tuple[int, list[str] | None]]  # line number and cells (None if unreadable); no empty rows
-    names: list[str] | None = None  # where the format itself names the columns
+    name: str
+    rows: Rows
+    columns: list[str] | None = None  # where the format itself names them
+    encoding: str = ""  # of a text file
+    exact: bool = False  # a program wrote these strings, so their white space is meant
 
 
-def read_table(path: Path, separator: str = "auto") -> Table:
-    data = read_bytes(path, MAX_BYTES)
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
-        table = read_workbook(data, path.name)
-    else:
-        text = as_text(data, path.name).replace("\r\n", "\n").replace("\r", "\n").replace("\0", " ")
-        if text.count("\n") > MAX_ROWS + 1:
-            raise ExplorerError("error.table_rows", name=path.name, limit=MAX_ROWS)
-        is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json") or re.match(r'\s*\{\s*"', text)
-        table = read_json(text) if is_json else read_separated(text, separator, path.name)
-    return Table([(line, cells) for line, cells in table.rows if cells is None or "".join(cells).strip()], table.names)
+def suffix_of(name: str) -> str:
+    return Path(name.lower().removesuffix(".gz")).suffix
 
 
-def as_text(data: bytes, name: str) -> str:
-    import chardet
+def read_table(path: Path, layout: Layout, name: str = "") -> Table:
+    name, suffix = name or path.name, suffix_of(path.name)
+    if suffix in WORKBOOKS:
+        return read_workbook(read_bytes(path, MAX_BYTES), name)
+    if suffix == ".parquet":
+        return read_parquet(read_bytes(path, MAX_BYTES), name)
+    return parse_table(read_text(path, layout, name), layout, name)
 
-    try:
-        return data.decode(chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)["encoding"] or "")
-    except (LookupError, UnicodeError):
-        raise ExplorerError("error.table_encoding", name=name) from None
+
+def read_text(path: Path, layout: Layout, name: str) -> Text:
+    text = decode(read_bytes(path, MAX_BYTES), name, layout.encoding)
+    check_rows(text.content.count("\n"), name)
+    return text
+
+
+def check_rows(count: int, name: str) -> None:
+    if count > MAX_ROWS + 1:
+        raise ExplorerError("error.table_rows", name=name, limit=MAX_ROWS)
+
+
+def is_json(text: Text) -> bool:
+    return bool(re.match(r'\s*(\[\s*)?\{\s*"', text.content))
+
+
+def parse_table(text: Text, layout: Layout, name: str) -> Table:
+    if suffix_of(name) in JSON or is_json(text):
+        return table_of_records(read_json(text.content, name), name, text.encoding)
+    return Table(name, split_rows(text.content, layout.separator, name), encoding=text.encoding)
 
 
 def read_workbook(data: bytes, name: str) -> Table:
     from python_calamine import CalamineError, CalamineWorkbook
 
     if zipfile.is_zipfile(io.BytesIO(data)):
-        unpacked_size(zipfile.ZipFile(io.BytesIO(data)), name)
+        unpacked_size(zipfile.ZipFile(io.BytesIO(data)), name, MAX_UNPACKED // 4)
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = [sheet for title in book.sheet_names if (sheet := book.get_sheet_by_name(title)).width > 1]
@@ -62,10 +79,9 @@ def read_workbook(data: bytes, name: str) -> Table:
         raise ExplorerError("error.table_workbook", name=name) from None
     if len(sheets) > 1:
         raise ExplorerError("error.table_sheets", name=name, sheets=", ".join(sheet.name for sheet in sheets))
-    if sheets and sheets[0].height > MAX_ROWS + 1:
-        raise ExplorerError("error.table_rows", name=name, limit=MAX_ROWS)
+    check_rows(sheets[0].height if sheets else 0, name)
     rows = sheets[0].to_python(skip_empty_area=False) if sheets else []
-    return Table([(line, [cell_text(cell) for cell in row]) for line, row in enumerate(rows, start=1)])
+    return Table(name, [(line, [cell_text(cell) for cell in row]) for line, row in enumerate(rows, start=1)])
 
 
 def cell_text(cell: Any) -> str:
@@ -77,30 +93,63 @@ def cell_text(cell: Any) -> str:
     return cell.isoformat() if type(cell) is datetime.date else str(cell)
 
 
-def read_json(text: str) -> Table:
-    """One object to a line, or one array of them. The Hub's `{"translation": {"en": ...}}` is flattened."""
-    decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str).decode
+def read_parquet(data: bytes, name: str) -> Table:
+    import pyarrow
+    from pyarrow import parquet
 
-    def parse(line: str) -> Any:
+    try:
+        file = parquet.ParquetFile(io.BytesIO(data))
+        check_rows(file.metadata.num_rows, name)
+        records, size = list[Any](), 0
+        for batch in file.iter_batches(1024):  # a small file can unpack to a great deal
+            if (size := size + batch.nbytes) > 2 * MAX_BYTES:
+                raise ExplorerError("error.file_large", name=name, limit=MAX_BYTES >> 20)
+            records += batch.to_pylist()
+    except (pyarrow.ArrowException, OSError, ValueError):
+        raise ExplorerError("error.table_parquet", name=name) from None
+    return table_of_records(enumerate(records, start=1), name)
+
+
+def read_json(text: str, name: str) -> Iterable[tuple[int, Any]]:
+    """One object to a line, or one array of them. Numbers stay as they are written."""
+    decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, strict=False)
+
+    def parse(part: str) -> Any:
         try:
-            return decode(line.rstrip().removesuffix(","))
+            return decoder.decode(part.rstrip().removesuffix(","))
+        except json.JSONDecodeError:
+            return decoder.decode(LAST_COMMA.sub(r"\1", part.rstrip().removesuffix(",")))
+
+    def parse_line(line: str) -> Any:
+        try:
+            return parse(line)
         except (ValueError, RecursionError):
             return None
 
-    whole = parse(text) if re.match(r"\s*\[\s*[\[{]", text) else None
-    lines = ((number, parse(line)) for number, line in enumerate(text.split("\n"), start=1) if line.strip())
-    names: dict[str, None] = {}
+    text = re.sub(r"(?m)^(```|//).*", "", text)  # a code fence, or a comment
+    if re.match(r"\s*\[\s*[\[{]", text):
+        try:
+            return enumerate(parse(text), start=1)
+        except (json.JSONDecodeError, RecursionError) as error:
+            raise ExplorerError("error.table_json", name=name, line=getattr(error, "lineno", 1)) from None
+    return ((number, parse_line(line)) for number, line in enumerate(text.split("\n"), start=1) if line.strip())
+
+
+def table_of_records(items: Iterable[tuple[int, Any]], name: str, encoding: str = "") -> Table:
+    """Each item is a row's number and its cells, by name or in order."""
+    columns: dict[str, None] = {}
     records: list[tuple[int, dict[str, str] | None]] = []
-    for number, item in enumerate(whole, start=1) if whole else lines:
-        record = flatten(item) if isinstance(item, dict | list) else None
+    for number, item in items:
+        record = flatten(item) if isinstance(item, dict | list | tuple) else None
         records.append((number, record))
-        if record and len(names) < 100:
-            names.update(dict.fromkeys(record))
-    return Table([(number, [r.get(name, "") for name in names] if r else None) for number, r in records], list(names))
+        if record and len(columns) < 100:
+            columns.update(dict.fromkeys(record))
+    rows: Rows = [(number, [r.get(column, "") for column in columns] if r else None) for number, r in records]
+    return Table(name, rows, list(columns), encoding, exact=True)
 
 
-def flatten(item: dict[str, Any] | list[Any]) -> dict[str, str]:
-    """An inner name that occurs twice is given with its outer one: `source text`."""
+def flatten(item: dict[str, Any] | list[Any] | tuple[Any, ...]) -> dict[str, str]:
+    """Opens the Hub's `{"translation": {"en": ...}}`. An inner name that occurs twice gets its outer one too."""
     given = item if isinstance(item, dict) else dict(enumerate(item, start=1))
     outer = {str(name).strip().lower(): value for name, value in given.items()}
     cells: dict[str, str] = {}
@@ -109,59 +158,8 @@ def flatten(item: dict[str, Any] | list[Any]) -> dict[str, str]:
         if isinstance(value, dict):
             uses = uses or Counter(key for at, x in outer.items() for key in (x if isinstance(x, dict) else [at]))
             cells |= {f"{name} {key}" if uses[key] > 1 else key: x for key, x in value.items() if isinstance(x, str)}
-        elif isinstance(value, str | bool):
-            cells[name] = value if isinstance(value, str) else json.dumps(value)
+        elif value is None or value != value:  # a missing value, or NaN in its place
+            cells[name] = ""
+        elif not isinstance(value, list | tuple | bytes):
+            cells[name] = json.dumps(value) if isinstance(value, bool) else str(value)
     return cells
-
-
-def read_separated(text: str, separator: str, name: str) -> Table:
-    if declared := re.match(r"sep=(.)\n", text):  # Excel's own way to say it
-        mark, text = declared[1], text[5:]
-    else:
-        mark = SEPARATORS.get(separator) or find_separator(text, name)
-    return read_tabs(text, name) if mark == "\t" else read_quoted(text, mark, name)
-
-
-def read_quoted(text: str, mark: str, name: str) -> Table:
-    reader = csv.reader(io.StringIO(text), delimiter=mark, skipinitialspace=True, strict=True)
-    rows: list[tuple[int, list[str] | None]] = []
-    line = 1
-    try:
-        for cells in reader:
-            rows.append((line, cells))
-            line = reader.line_num + 1
-    except csv.Error:
-        raise ExplorerError("error.table_quotes", name=name, line=line) from None
-    return Table(rows)
-
-
-def read_tabs(text: str, name: str) -> Table:
-    """A quotation mark is just a character, unless the whole file is quoted the way a spreadsheet does it."""
-    plain = Table([(line, row.split("\t")) for line, row in enumerate(text.split("\n"), start=1)])
-    if '"' not in text or '"' in (unquoted := QUOTED_CELL.sub("", text)):
-        return plain
-    quoted = read_quoted(text, "\t", name)
-
-    def even(table: Table) -> bool:
-        return len({len(cells) for _, cells in table.rows if cells and any(cells)}) == 1
-
-    doubled = any('""' in cell[1:-1] for cell in QUOTED_CELL.findall(text))
-    every_cell = not unquoted.strip() and len(quoted.rows) > 1
-    return quoted if doubled or every_cell or (even(quoted) and not even(plain)) else plain
-
-
-def find_separator(text: str, name: str) -> str:
-    """The one that cuts the most lines into the same number of cells. Prose has commas, but no tabs."""
-    lines = [line[:10_000] for line in islice(filter(str.strip, io.StringIO(text)), 2000)]
-    if 2 * sum("\t" in line.strip() for line in lines) >= len(lines):
-        return "\t"
-    agreeing: Counter[str] = Counter()
-    for mark in SEPARATORS.values():
-        widths = Counter(len(next(csv.reader([line], delimiter=mark, skipinitialspace=True))) for line in lines)
-        agreeing[mark] = max((count for width, count in widths.items() if width > 1), default=0)
-    (best, most), (second, next_most) = agreeing.most_common(2)
-    if most == 0:
-        raise ExplorerError("error.table_one_column", name=name)
-    if most == next_most:
-        raise ExplorerError("error.table_separator", name=name, first=best, second=second)
-    return best

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 SPECIALS = PAD, BEGIN, END, BLANK, UNKNOWN = range(5)
 SPECIAL_LABELS = ("PAD", "BEGIN", "END", "BEGIN", "UNKNOWN")  # a blank slot has its own id but reads BEGIN
 WORD_START = "▁"
+VISIBLE = str.maketrans({WORD_START: "␣", "\n": "↵", "\t": "⇥"})
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Tokenizer(ABC):
     begin, end = BEGIN, END
     opening = 0  # so many tokens of every output are a prompt, not text
     closed = False  # a closed vocabulary is the task's whole language: anything else is a typing mistake
+    verbatim = False  # it learned from texts with line breaks, tabs or runs of spaces, and keeps those in its inputs
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -73,10 +75,16 @@ class Tokenizer(ABC):
 class Symbols(Tokenizer):
     """A token is one character, or one word."""
 
-    def __init__(self, symbols: Iterable[str], unit: Literal["character", "word"] = "character", closed: bool = False):
-        self.symbols, self.unit, self.closed = list(symbols), unit, closed
+    def __init__(
+        self,
+        symbols: Iterable[str],
+        unit: Literal["character", "word"] = "character",
+        closed: bool = False,
+        verbatim: bool = False,
+    ) -> None:
+        self.symbols, self.unit, self.closed, self.verbatim = list(symbols), unit, closed, verbatim
         self.ids = {symbol: id_ for id_, symbol in enumerate(self.symbols, start=len(SPECIALS))}
-        self.pattern = re.compile(r"\w+|\S" if unit == "word" else r"(?s)." if " " in self.ids else r"\S")
+        self.pattern = re.compile(r"\w+|\S" if unit == "word" else r"(?s)." if verbatim or " " in self.ids else r"\S")
 
     def __len__(self) -> int:
         return len(SPECIALS) + len(self.symbols)
@@ -84,10 +92,10 @@ class Symbols(Tokenizer):
     def split(self, text: str) -> Tokens:
         pieces = self.pattern.findall(text)
         ids = [self.ids.get(piece.lower() if self.closed else piece, UNKNOWN) for piece in pieces]
-        return Tokens.of(ids, ["␣" if piece == " " else piece for piece in pieces])
+        return Tokens.of(ids, [piece.replace(" ", "␣").translate(VISIBLE) for piece in pieces])
 
     def piece(self, token: int) -> str:
-        return self.symbols[token - len(SPECIALS)].replace(" ", "␣")
+        return self.symbols[token - len(SPECIALS)].replace(" ", "␣").translate(VISIBLE)
 
     def join(self, tokens: Sequence[int]) -> str:
         pieces = ("⁇" if token in SPECIALS else self.symbols[token - len(SPECIALS)] for token in tokens)
@@ -100,14 +108,14 @@ class Symbols(Tokenizer):
 class Subwords(Tokenizer):
     """SentencePiece: frequent words are one token, rare ones several."""
 
-    def __init__(self, proto: bytes) -> None:
+    def __init__(self, proto: bytes, verbatim: bool = False) -> None:
         import sentencepiece
 
-        self.proto = proto
+        self.proto, self.verbatim = proto, verbatim
         self.processor = sentencepiece.SentencePieceProcessor(model_proto=proto)
 
     @classmethod
-    def learn(cls, texts: Sequence[str], size: int) -> "Subwords":
+    def learn(cls, texts: Sequence[str], size: int, verbatim: bool = False) -> "Subwords":
         """`size` is a wish: every character gets a token, and a small corpus gives fewer pieces."""
         import sentencepiece
 
@@ -122,6 +130,9 @@ class Subwords(Tokenizer):
             character_coverage=1.0,
             normalization_rule_name="identity",  # the default would turn 2² into 22
             max_sentence_length=1 << 16,
+            remove_extra_whitespaces=not verbatim,
+            allow_whitespace_only_pieces=verbatim,
+            user_defined_symbols=sorted(characters & {"\n", "\t"}),
             pad_id=PAD,
             bos_id=BEGIN,
             eos_id=END,
@@ -134,7 +145,7 @@ class Subwords(Tokenizer):
             unk_piece="\U0010fff4",
             minloglevel=2,
         )
-        return cls(proto.getvalue())
+        return cls(proto.getvalue(), verbatim)
 
     def __len__(self) -> int:
         return len(self.processor)
@@ -160,5 +171,5 @@ class Subwords(Tokenizer):
 def subword_label(piece: str) -> str:
     """A piece that starts a word reads as it is; a Latin one that continues a word gets a dot: `sleep` `·ing`."""
     if piece.startswith(WORD_START):
-        return piece[1:] or "␣"
-    return f"·{piece}" if piece[:1].isalnum() and piece < "\u2e80" else piece
+        return (piece[1:] if piece.strip(WORD_START) else piece).translate(VISIBLE)
+    return f"·{piece}" if piece[:1].isalnum() and piece < "\u2e80" else piece.translate(VISIBLE)

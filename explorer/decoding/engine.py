@@ -14,7 +14,7 @@ from explorer.decoding.batches import Batch, batches, side_by_side
 from explorer.decoding.decoder import Decoder
 from explorer.decoding.mask_predict import Edit
 from explorer.decoding.reader import Reader, Row
-from explorer.decoding.replay import Head, Replay, encode
+from explorer.decoding.replay import Head, Replay, encode, switch_off
 from explorer.decoding.trace import Output, Pass, Trace
 from explorer.messages import ExplorerError, Message
 from explorer.model.cache import Memory
@@ -142,12 +142,15 @@ class Engine:
         notes = tuple(self.notes(source, output))
         return Trace(source, decoder, tuple(log), output, lengths, notes, self.codec.tokenizer, encoded)
 
-    def predict(self, sources: Sequence[Source], decoder: Decoder, first: int = 0) -> list[Output]:
+    def predict(
+        self, sources: Sequence[Source], decoder: Decoder, first: int = 0, off: Iterable[Head] = ()
+    ) -> list[Output]:
         """`first` is the place of the first source among a caller's inputs."""
+        probe = Probe(edits=switch_off(off, self.network.config))
 
         @torch.inference_mode()
         def decode(batch: Batch) -> dict[int, Output]:
-            reader = self.reader(encode(self.network, list(batch.values()), NO_PROBE), batch, decoder)
+            reader = self.reader(encode(self.network, list(batch.values()), probe), batch, decoder, probe)
             reader.normalise = not decoder.takes_likeliest
             return dict(zip(batch, decoder.run(reader, None), strict=True))
 

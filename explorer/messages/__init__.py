@@ -26,6 +26,28 @@ class Message:
     def __str__(self) -> str:
         return say(self)
 
+    def to_json(self) -> dict[str, Any]:
+        """With its English text, for a later release that may no longer have this sentence."""
+        values = {
+            name: x.to_json() if isinstance(x, Message) else x if isinstance(x, int | float) else str(x)
+            for name, x in self.values.items()
+        }
+        return {"key": self.key, "values": values, "text": str(self)}
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Message":
+        values = {name: cls.from_json(x) if isinstance(x, dict) else x for name, x in stored["values"].items()}
+        try:
+            str(message := cls(stored["key"], values))
+        except (KeyError, ValueError):
+            return as_message(stored["text"])
+        return message
+
+
+def as_message(text: str) -> Message:
+    """The same in every language, such as a file's name."""
+    return Message("page.text", {"text": text})
+
 
 @dataclass(frozen=True)
 class Voice:

@@ -25,9 +25,13 @@ class Embedding(Module):
         rows = probe("lookup", nn.functional.embedding(tokens, self.table))
         return probe("embedding", rows * self.scale)
 
+    def scaled(self, x: Tensor) -> Tensor:
+        """What the output projection multiplies with the table."""
+        return x if self.output_scale == 1 else x * self.output_scale
+
     def logits(self, x: Tensor) -> Tensor:
         """How well each vector matches each token's row: [..., width] -> [..., vocabulary]."""
-        return linear(x if self.output_scale == 1 else x * self.output_scale, self.table)
+        return linear(self.scaled(x), self.table)
 
 
 class AudioShape(NamedTuple):

@@ -1,5 +1,6 @@
 """The model card: data and credit, the command, and the measured scores."""
 
+import hashlib
 from collections.abc import Sequence
 
 from explorer.messages import Voice, catalogue, say
@@ -8,19 +9,20 @@ from explorer.storage.checkpoint import Checkpoint, Score
 
 def score_table(scores: Sequence[Score], say: Voice = say) -> list[list[str]]:
     """A header row, then a row for each score."""
-    metrics, grouped = list(scores[0].metrics), any(score.group for score in scores)
-    header = ["table.decoder", *["table.group"] * grouped, "table.count", *(f"metric.{name}" for name in metrics)]
-    timed = scores[0].milliseconds is not None
-    rows = [[say(key) for key in (*header, "table.passes", "table.repeats", *["table.time"] * timed)]]
-    for score in scores:
-        numbers = [
-            *(score.metrics[name] for name in metrics),
-            score.passes,
-            score.repeats,
-            *[score.milliseconds] * timed,
-        ]
-        rows.append([score.decoder, *[score.group] * grouped, str(score.count), *(f"{x:.1f}" for x in numbers)])
-    return rows
+    first, grouped = scores[0], any(score.group for score in scores)
+
+    def cells(score: Score) -> dict[str, str]:
+        (name, value), *others = score.metrics.items()
+        found = {"table.decoder": score.decoder} | ({"table.group": score.group} if grouped else {})
+        found |= {"table.count" if score.held_out else "table.count_unsure": str(score.count)}
+        found |= {f"metric.{name}": f"{value:.1f}"}
+        if score.interval:
+            found["table.interval"] = "{:.1f} – {:.1f}".format(*score.interval)
+        found |= {f"metric.{name}": f"{value:.1f}" for name, value in others}
+        found |= {"table.passes": f"{score.passes:.1f}", "table.repeats": f"{score.repeats:.1f}"}
+        return found | ({} if score.milliseconds is None else {"table.time": f"{score.milliseconds:.1f}"})
+
+    return [[say(key) for key in cells(first)], *(list(cells(score).values()) for score in scores)]
 
 
 def markdown(rows: list[list[str]]) -> str:
@@ -29,9 +31,18 @@ def markdown(rows: list[list[str]]) -> str:
     return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in rows)
 
 
-def write_card(checkpoint: Checkpoint) -> str:
-    if checkpoint.card or not checkpoint.training:
-        return checkpoint.card
+def stamped(card: str) -> str:
+    """With a last line by which the card can be told from one that someone has edited."""
+    return f"{card}\n<!-- seq2seq-explorer {hashlib.sha256(card.encode()).hexdigest()[:16]} -->\n"
+
+
+def is_stamped(text: str) -> bool:
+    return text == stamped(text.rpartition("\n<!--")[0])
+
+
+def describe(checkpoint: Checkpoint) -> str:
+    if not checkpoint.training:
+        return ""
     training, network = checkpoint.training, checkpoint.engine.network
     about = f"about.{checkpoint.task}"
     credit = f"{training.split}.credit"

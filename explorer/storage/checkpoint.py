@@ -9,9 +9,10 @@ from torch import Tensor
 
 from explorer.data.codec import Codec
 from explorer.decoding.engine import Engine
-from explorer.messages import ExplorerError
+from explorer.messages import ExplorerError, Message
 from explorer.model.config import ModelConfig
 from explorer.model.transformer import Transformer
+from explorer.tasks.seen import Seen
 
 Weights = Mapping[str, Tensor]
 Status = Literal["running", "stopped", "diverged", "finished"]
@@ -28,6 +29,8 @@ class Score:
     passes: float  # the mean
     repeats: float  # percent of tokens equal to the one before
     milliseconds: float | None = None  # the median for one input at a time
+    interval: tuple[float, float] | None = None  # of the first metric, at 95%
+    held_out: bool = True  # False if the model cannot tell whether it was trained on these examples
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,6 @@ class Training:
     status: Status = "running"
     step: int = 0
     seconds: float = 0.0
-    held_out: list[str] = field(default_factory=list)  # the first few of `Dataset.marks`
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,8 @@ class Checkpoint:
     history: History = field(default_factory=History)
     snapshots: Mapping[int, Weights] = field(default_factory=dict)  # earlier weights, by step
     card: str = ""  # README.md, if it is not to be made from the above
+    seen: Seen | None = None  # the rows that it was trained on
+    damage: tuple[Message, ...] = ()  # files beside the weights that could not be read
 
     def at(self, step: int) -> Engine:
         """The model as it was at a snapshot's step."""

@@ -2,17 +2,21 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from explorer.data.audio import AudioConfig, Samples
 from explorer.data.codec import Codec, Source
+from explorer.data.corpora import Data
 from explorer.data.download import OnDownload
-from explorer.data.pairs import Pairs, Skipped
+from explorer.data.pairs import Reading, Skipped
 from explorer.data.tokenizers import Tokenizer
+from explorer.messages import ExplorerError
 from explorer.options import DataOptions
+from explorer.tasks.seen import Seen
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,22 +26,26 @@ class Example:
     also: tuple[str, ...] = ()  # other right answers
     group: str = ""  # scores are given for each group: a language, a set of speakers
     line: int = 0  # in the user's file
+    file: str = ""
 
 
 @dataclass(frozen=True)
 class Request:
     """Which data to load."""
 
-    paths: Sequence[Path] = ()
+    data: Sequence[Data] = ()
     options: DataOptions = field(default_factory=DataOptions)
     on_download: OnDownload = lambda name, done, total: None
     all_for_testing: bool = False  # unless the data itself says which part is
+    test: Sequence[Data] = ()  # held out, in place of a part of `data`
 
 
 class Dataset(ABC):
     audio: AudioConfig | None = None
     skipped: Sequence[Skipped] = ()
-    files: Sequence[Pairs] = ()  # the user's tables of pairs, as they were read
+    readings: Sequence[Reading] = ()  # how the user's tables were read
+    from_files = True  # not generated, so a model may have met the same rows elsewhere
+    trained_on = 0  # so many test rows were left out, because the model was trained on them
     split = "card.split_generated"  # the key of a sentence that says what is held out
 
     @abstractmethod
@@ -58,17 +66,26 @@ class Dataset(ABC):
     def keep_fitting(self, codec: Codec) -> None:  # noqa: B027 - only users' data can be too long
         """Move the examples that are too long for the model to `skipped`."""
 
+    def seen(self) -> Seen:
+        """The rows of the user's data that `draw` gives."""
+        return Seen.of([])
+
+    def leave_out(self, seen: Container[Any]) -> None:  # noqa: B027 - generated examples are held out by design
+        """Drop the held-out rows whose source is among those `seen`."""
+
+    def only_unseen(self, rows: list[T], was_seen: Callable[[T], bool]) -> list[T]:
+        unseen = [row for row in rows if not was_seen(row)]
+        self.trained_on += len(rows) - len(unseen)
+        if not unseen:
+            raise ExplorerError("error.all_trained_on", count=len(rows))
+        return unseen
+
     def digest(self) -> str:
         """Recognises this data again. One row more or less changes the whole order of the draw."""
         sample = [*self.held_out(), *self.draw(0, 0, 64)]
         return f"{fingerprint(str([(e.source if isinstance(e.source, str) else '', e.target) for e in sample])):064x}"[
             :16
         ]
-
-    def marks(self) -> list[str]:
-        """Hashes of a few held-out examples. They recognise the same data when it is reordered, or has grown."""
-        keys = (e.source if isinstance(e.source, str) else f"{e.target} {len(e.source)}" for e in self.held_out())
-        return sorted({f"{fingerprint(key.casefold()):064x}"[:12] for key in keys})
 
     def examples(self) -> list[str]:
         """Inputs to offer in the page, where the task has none of its own."""

@@ -1,21 +1,26 @@
 """A fixed list of examples, read in a new order each epoch: the user's pairs, and the base of translation."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from random import Random
 from typing import TypeVar
 
 import numpy as np
 
 from explorer.data.codec import Codec
-from explorer.data.pairs import Pair, Pairs, Skipped, read_pairs
+from explorer.data.corpora import read_corpus
+from explorer.data.names import part_named
+from explorer.data.pairs import Pair, Reading, Skipped
 from explorer.data.tokenizers import Subwords, Symbols, Tokenizer
 from explorer.messages import ExplorerError, Message
 from explorer.options import DataOptions
 from explorer.tasks.base import Dataset, Example, Request, fingerprint
+from explorer.tasks.seen import Seen
+from explorer.tasks.split import divide
 
 T = TypeVar("T")
-FEWEST = 5
+SAMPLE_CHARACTERS = 20_000_000  # SentencePiece learns from no more
 
 
 @lru_cache(maxsize=2)
@@ -28,26 +33,20 @@ def stream(items: Sequence[T], seed: int, start: int, count: int) -> list[T]:
     return [items[epoch_order(seed, epoch, len(items))[index]] for epoch, index in places]
 
 
-def hold_out(keys: Sequence[str]) -> set[str]:
-    """A tenth of the distinct keys, 1,000 at most. The order of the rows does not change which."""
-    distinct = sorted(set(keys), key=fingerprint)
-    if len(distinct) < FEWEST:
-        raise ExplorerError("error.few_examples", count=len(distinct), fewest=FEWEST)
-    return set(distinct[: min(max(len(distinct) // 10, 1), 1000)])
-
-
 def learn_tokenizer(texts: Sequence[str], options: DataOptions) -> Tokenizer:
     """Left to choose: characters for words and short phrases, SentencePiece for sentences."""
     size = sum(map(len, texts))
     short = size < 16 * len(texts) and max(map(len, texts)) < 100
+    verbatim = any("\n" in text or "\t" in text or "  " in text for text in texts)
     if options.tokenizer == "characters" or (options.tokenizer == "auto" and short):
-        return Symbols(sorted(set().union(*texts)))
-    sample = texts if size < 20_000_000 else [*texts[:: size // 20_000_000 + 1], *set().union(*texts)]
-    return Subwords.learn(sample, min(options.vocabulary, max(size // 100, 200)))
+        return Symbols(sorted(set().union(*texts)), verbatim=verbatim)
+    if size > SAMPLE_CHARACTERS:  # at random, since any regular stride could meet only sources, or one language
+        texts = [*Random(0).sample(texts, len(texts) * SAMPLE_CHARACTERS // size), *sorted(set().union(*texts))]
+    return Subwords.learn(texts, min(options.vocabulary, max(size // 100, 200)), verbatim)
 
 
 def examples_of(pairs: Sequence[Pair], group: str = "") -> list[Example]:
-    return [Example(pair.source, pair.target, group=group) for pair in pairs]
+    return [Example(pair.source, pair.target, group=group, line=pair.line, file=pair.file) for pair in pairs]
 
 
 @dataclass
@@ -57,7 +56,7 @@ class Corpus(Dataset):
     options: DataOptions
     skipped: list[Skipped] = field(default_factory=list)
     split: str = "card.split_pairs"
-    files: Sequence[Pairs] = ()
+    readings: Sequence[Reading] = ()
 
     def pool(self, batch_size: int) -> int:
         return min(max(len(self.training) // (8 * batch_size), 1), 100)
@@ -75,12 +74,18 @@ class Corpus(Dataset):
         self.training = [pair for pair in self.training if pair not in too_long]
         unfit = {example for example in self.testing if not fits(str(example.source), example.target)}
         self.testing = [example for example in self.testing if example not in unfit]
-        too_long |= {Pair(str(example.source), example.target, example.line) for example in unfit}
+        too_long |= {Pair(str(example.source), example.target, example.line, example.file) for example in unfit}
         reason = Message("skip.too_long", {"limit": limit})
-        self.skipped = [*self.skipped, *(Skipped(pair.line, reason, pair.source[:200]) for pair in too_long)]
-        self.skipped.sort(key=lambda row: row.line)
+        self.skipped = [*self.skipped, *(Skipped(pair.line, reason, pair.source[:200], pair.file) for pair in too_long)]
+        self.skipped.sort(key=lambda row: (row.file, row.line))
         if not self.testing or (had_training and not self.training):
             raise ExplorerError("error.all_too_long", limit=limit)
+
+    def seen(self) -> Seen:
+        return Seen.of(pair.source for pair in self.training)
+
+    def leave_out(self, seen: Container[str]) -> None:
+        self.testing = self.only_unseen(self.testing, lambda example: example.source in seen)
 
     def draw(self, seed: int, start: int, count: int) -> list[Example]:
         return examples_of(stream(self.training, seed, start, count))
@@ -91,22 +96,19 @@ class Corpus(Dataset):
 
 def load_pairs(request: Request) -> Corpus:
     """Held out by source text: no source is on both sides, however many targets it has."""
-    if not request.paths:
+    if not request.data:
         raise ExplorerError("error.needs_pairs")
-    files = [read_pairs(path, request.options) for path in request.paths]
-    pairs = [pair for file in files for pair in file.pairs]
-    keys = [pair.source.casefold() for pair in pairs]
-    held = set(keys) if request.all_for_testing else hold_out(keys)
+    files = read_corpus(request.data, request.options)
+    test_files = read_corpus(request.test, request.options, like=files[0])
+    rows = [(part, pair) for file in files for part in [part_named(file.reading.name)] for pair in file.pairs]
+    given_test = [pair for file in test_files for pair in file.pairs]
+    training, held, split = divide(rows, given_test, lambda pair: pair.source.casefold(), request, "card.split_pairs")
     answers: dict[str, list[Pair]] = {}
-    for pair in pairs:
-        if pair.source.casefold() in held:
-            answers.setdefault(pair.source, []).append(pair)
+    for pair in held:
+        answers.setdefault(pair.source, []).append(pair)
     testing = [
-        Example(first.source, first.target, tuple(pair.target for pair in others), line=first.line)
+        Example(first.source, first.target, tuple(pair.target for pair in others), line=first.line, file=first.file)
         for first, *others in answers.values()
     ]
-    training = [pair for pair in pairs if pair.source not in answers]
-    skipped = [row for file in files for row in file.skipped]
-    return Corpus(
-        training, testing, request.options, skipped, "card.split_pairs" if training else "card.split_all", files
-    )
+    skipped = [row for file in (*files, *test_files) for row in file.skipped]
+    return Corpus(training, testing, request.options, skipped, split, [file.reading for file in (*files, *test_files)])

@@ -1,75 +1,84 @@
-"""Audio with transcripts, in the Hub's AudioFolder layout: the files, and a `metadata.csv` that names them."""
+"""The user's recordings with their transcripts."""
 
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Container, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from explorer.data.audio import AudioConfig, Samples, power_spectrum, read_audio
 from explorer.data.augment import augment
 from explorer.data.codec import Codec
-from explorer.data.files import unpack
-from explorer.data.pairs import Skipped, read_pairs
+from explorer.data.corpora import Data, only_paths, short_names
+from explorer.data.files import unpacked
+from explorer.data.names import Part, part_named
+from explorer.data.pairs import Pair, Reading, Skipped
+from explorer.data.tables import SUFFIXES, suffix_of
 from explorer.data.tokenizers import Tokenizer
+from explorer.data.transcripts import Transcripts, read_transcripts
 from explorer.messages import ExplorerError, Message
 from explorer.options import DataOptions, Layout
 from explorer.tasks.base import Dataset, Example, Request, fingerprint
-from explorer.tasks.corpus import hold_out, learn_tokenizer, stream
+from explorer.tasks.corpus import learn_tokenizer, stream
+from explorer.tasks.seen import Seen
+from explorer.tasks.split import divide
 
 AUDIO = AudioConfig(rate=16_000, bands=64)
-MAX_HOURS = 10
-METADATA = {"metadata.csv", "metadata.tsv", "metadata.jsonl", "metadata.xlsx"}
+MAX_HOURS = 30
+ENOUGH_TO_ESTIMATE = 200  # recordings
 
 
 class Recording(NamedTuple):
     name: str  # its path within the folder
-    samples: Samples
-    text: str
-    line: int = 0
+    stored: NDArray[Any]
+    row: Pair
+    part: Part
 
     @property
-    def is_test(self) -> bool:
-        return "test" in self.name.lower().split("/")[:-1]
+    def samples(self) -> Samples:
+        return self.stored.astype(np.float32, copy=False)
+
+    @property
+    def text(self) -> str:
+        return self.row.target
 
 
-@contextmanager
-def folder_at(path: Path) -> Iterator[Path]:
-    """A folder as it is, a zip unpacked for the time being, or the folder of a metadata file."""
-    if path.is_dir() or path.name.lower() in METADATA:
-        yield path if path.is_dir() else path.parent
-        return
-    with tempfile.TemporaryDirectory() as scratch:
-        yield unpack(path, Path(scratch))
+def listen(found: Transcripts, config: AudioConfig, dtype: type) -> list[Recording]:
+    """Reads the sound. A file that cannot be used joins the skipped rows."""
+    recordings, hours = [], 0.0
+    for done, utterance in enumerate(found.utterances, start=1):
+        row = utterance.row
+        try:
+            samples = read_audio(utterance.path, row.source, config.rate, config.max_seconds)
+            if len(samples) < 0.1 * config.rate or not samples.any():
+                raise ExplorerError("error.audio_silent")
+        except ExplorerError as error:
+            found.skipped.append(Skipped(row.line, error.message, row.source, row.file))
+            continue
+        recordings.append(Recording(utterance.name, samples.astype(dtype, copy=False), row, utterance.part))
+        hours += len(samples) / config.rate / 3600
+        far_too_many = done >= ENOUGH_TO_ESTIMATE and hours / done * len(found.utterances) > 2 * MAX_HOURS
+        if hours > MAX_HOURS or far_too_many:
+            raise ExplorerError("error.recordings_long", limit=MAX_HOURS)
+    found.skipped.sort(key=lambda row: (row.file, row.line))
+    return recordings
 
 
-def read_recordings(root: Path, config: AudioConfig, layout: Layout) -> tuple[list[Recording], list[Skipped]]:
-    """Only files found inside `root` are read, whatever the metadata names."""
-    files = {path.relative_to(root).as_posix(): path for path in sorted(root.rglob("*")) if path.is_file()}
-    folded = {name.casefold(): name for name in files}
-    recordings, skipped, seconds = [], [], 0.0
-    for table in (name for name, path in files.items() if path.name.lower() in METADATA):
-        rows = read_pairs(files[table], layout)
-        skipped += rows.skipped
-        for file_name, text, line in rows.pairs:
-            name = (Path(table).parent / file_name.replace("\\", "/")).as_posix()
-            name = name if name in files else folded.get(name.casefold(), name)
-            try:
-                if name not in files:
-                    raise ExplorerError("error.no_file", name=file_name)
-                samples = read_audio(files[name], file_name, config.rate, config.max_seconds)
-                if len(samples) < 0.1 * config.rate or not samples.any():
-                    raise ExplorerError("error.audio_silent")
-            except ExplorerError as error:
-                skipped.append(Skipped(line, error.message, file_name))
-                continue
-            recordings.append(Recording(name, samples, text, line))
-            if (seconds := seconds + len(samples) / config.rate) > MAX_HOURS * 3600:
-                raise ExplorerError("error.recordings_long", limit=MAX_HOURS)
-    return recordings, skipped
+def read_recordings(path: Path, layout: Layout) -> tuple[list[Recording], Transcripts]:
+    """From a folder, a zip, or a table of transcripts with the sound files beside or below it."""
+    table = path.name if path.is_file() and suffix_of(path.name) in (*SUFFIXES, ".txt") else ""
+    with nullcontext(path.parent) if table else unpacked(path) as root:
+        found = read_transcripts(root, layout, table)
+        recordings = listen(found, AUDIO, np.float16)  # finer than the spectrogram can tell, in half the memory
+    if not recordings and found.skipped:
+        first = found.skipped[0]
+        raise ExplorerError("error.no_usable_recordings", name=path.name, line=first.line, reason=first.reason)
+    if not recordings:
+        raise ExplorerError("error.no_metadata", name=path.name)
+    return recordings, found
 
 
 @dataclass
@@ -78,8 +87,10 @@ class Recordings(Dataset):
     testing: list[Recording]
     options: DataOptions
     skipped: list[Skipped] = field(default_factory=list)
-    audio: AudioConfig = AUDIO
     split: str = "card.split_recordings"
+    readings: Sequence[Reading] = ()
+    first: Sequence[Recording] = ()  # as they stand in the transcripts
+    audio: AudioConfig = AUDIO
 
     def pool(self, batch_size: int) -> int:
         return min(max(len(self.training) // (8 * batch_size), 1), 8)
@@ -90,11 +101,17 @@ class Recordings(Dataset):
     def keep_fitting(self, codec: Codec) -> None:
         reason = Message("skip.too_long", {"limit": codec.max_length - 1})
         for part in filter(None, (self.training, self.testing)):
-            too_long = {r.name: r.line for r in part if len(codec.tokenizer.encode(r.text)) >= codec.max_length}
-            self.skipped += [Skipped(line, reason, name) for name, line in too_long.items()]
-            part[:] = [recording for recording in part if recording.name not in too_long]
+            too_long = {r.row for r in part if len(codec.tokenizer.encode(r.text)) >= codec.max_length}
+            self.skipped += [Skipped(row.line, reason, row.source, row.file) for row in sorted(too_long)]
+            part[:] = [recording for recording in part if recording.row not in too_long]
             if not part:
                 raise ExplorerError("error.all_too_long", limit=codec.max_length - 1)
+
+    def seen(self) -> Seen:
+        return Seen.of(recording.stored for recording in self.training)
+
+    def leave_out(self, seen: Container[Any]) -> None:
+        self.testing = self.only_unseen(self.testing, lambda recording: recording.stored in seen)
 
     def draw(self, seed: int, start: int, count: int) -> list[Example]:
         rng = np.random.default_rng([seed, start])
@@ -107,27 +124,28 @@ class Recordings(Dataset):
         return [Example(r.samples, r.text) for r in sorted(self.testing, key=lambda r: fingerprint(r.name))]
 
 
+def parts_of(paths: list[Path]) -> list[Part]:
+    """What the names of several paths say, as in `--data set/train --data set/test`."""
+    return [part_named(name) if len(paths) > 1 else "" for name in short_names(paths)]
+
+
 def load_recordings(request: Request) -> Recordings:
-    """What lies in a folder named `test` is held out; without one, a tenth of the files."""
-    if not request.paths:
+    if not request.data:
         raise ExplorerError("error.needs_recordings")
-    recordings: list[Recording] = []
-    skipped: list[Skipped] = []
-    for path in request.paths:
-        with folder_at(path) as root:
-            found, left_out = read_recordings(root, AUDIO, request.options)
-        if not found and left_out:
-            raise ExplorerError(
-                "error.no_usable_recordings", name=path.name, line=left_out[0].line, reason=left_out[0].reason
-            )
-        if not found:
-            raise ExplorerError("error.no_metadata", name=path.name)
-        recordings, skipped = recordings + found, skipped + left_out
-    held = {recording.name for recording in recordings if recording.is_test}
-    if not 0 < len(held) < len(recordings):
-        names = [recording.name for recording in recordings]
-        held = set(names) if request.all_for_testing else hold_out(names)
-    training, testing = ([r for r in recordings if (r.name in held) == side] for side in (False, True))
-    return Recordings(
-        training, testing, request.options, skipped, split="card.split_recordings" if training else "card.split_all"
+    dataset = Recordings([], [], request.options)
+
+    def read(data: Sequence[Data]) -> list[tuple[Part, Recording]]:
+        rows, paths = [], only_paths(data)
+        for path, part in zip(paths, parts_of(paths), strict=True):
+            recordings, found = read_recordings(path, request.options)
+            rows += [(recording.part or part, recording) for recording in recordings]
+            dataset.skipped += found.skipped
+            dataset.readings = [*dataset.readings, *found.readings]
+        return rows
+
+    rows, given_test = read(request.data), [recording for _, recording in read(request.test)]
+    dataset.first = [recording for _, recording in rows[:5]]
+    dataset.training, dataset.testing, dataset.split = divide(
+        rows, given_test, lambda r: r.name, request, dataset.split
     )
+    return dataset

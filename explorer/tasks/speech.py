@@ -1,9 +1,10 @@
 """Strings of 1 to 6 spoken digits, put together from takes."""
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -11,10 +12,13 @@ import torch
 from explorer.data.audio import Samples, resample
 from explorer.data.augment import augment
 from explorer.data.codec import Codec
+from explorer.data.corpora import only_paths
 from explorer.data.download import fetch_zip
 from explorer.data.tokenizers import Symbols, Tokenizer
 from explorer.messages import ExplorerError
 from explorer.tasks.base import Dataset, Example, Request
+from explorer.tasks.recordings import parts_of
+from explorer.tasks.seen import Seen
 from explorer.tasks.takes import AUDIO, CHINESE, ENGLISH, Take, real_takes, synthetic_takes
 
 FREE_SPOKEN_DIGITS = (
@@ -50,6 +54,9 @@ class Digits(Dataset):
     split: str = "card.split_synthetic"
     audio = AUDIO
 
+    def __post_init__(self) -> None:
+        self.from_files = bool(self.real)
+
     def pool(self, batch_size: int) -> int:
         return 2
 
@@ -60,6 +67,16 @@ class Digits(Dataset):
     def learn_tokenizer(self) -> Tokenizer:
         return Symbols(ENGLISH, "word", closed=True) if self.writes == "en" else Symbols(CHINESE, closed=True)
 
+    def seen(self) -> Seen:
+        return Seen.of(take.samples for takes in self.real.values() for take in takes if not take.held_out)
+
+    def leave_out(self, seen: Container[Any]) -> None:
+        held = [take for takes in self.real.values() for take in takes if take.held_out]
+        unseen = set(self.only_unseen(held, lambda take: take.samples in seen)) if held else set()
+        if len(unseen) < len(held):
+            self.real = {name: [t for t in takes if t in unseen or not t.held_out] for name, takes in self.real.items()}
+            self.__dict__.pop("testing", None)
+
     def text(self, takes: list[Take]) -> str:
         digits = [int(digit) for take in takes for digit in take.digits]
         return " ".join(ENGLISH[d] for d in digits) if self.writes == "en" else "".join(CHINESE[d] for d in digits)
@@ -67,9 +84,8 @@ class Digits(Dataset):
     @cached_property
     def collections(self) -> list[Voices]:
         """The real ones are drawn from equally often: a small set of many voices counts as much as a large one."""
-        return [
-            by_voice([take for take in takes if not take.held_out]) for takes in (self.synthetic, *self.real.values())
-        ]
+        heard = ([take for take in takes if not take.held_out] for takes in (self.synthetic, *self.real.values()))
+        return [by_voice(takes) for takes in heard if takes]
 
     def draw(self, seed: int, start: int, count: int) -> list[Example]:
         rng = np.random.default_rng([seed, start])
@@ -123,12 +139,20 @@ class Digits(Dataset):
 
 
 def load_digits(hears: Literal["en", "cmn"], writes: Literal["en", "zh"], request: Request) -> Digits:
-    paths = list(request.paths)
+    paths, test = only_paths(request.data), only_paths(request.test)
     if request.options.real_voices and hears == "en" and not paths:
         paths = [fetch_zip(FREE_SPOKEN_DIGITS, "fsdd.zip", request.on_download)]
     real: dict[str, list[Take]] = {}
-    for path in paths:
-        real.setdefault(path.resolve().stem, []).extend(real_takes(path, request.all_for_testing))
+    parts = parts_of(paths)
+    if test:
+        sides: list[bool | None] = [*(False for _ in paths), *(True for _ in test)]
+    elif request.options.hold_out == "auto" and "test" in parts and set(parts) != {"test"}:
+        sides = [{"train": False, "test": True}.get(part) for part in parts]
+    else:
+        sides = [None] * len(paths)
+    for path, held_out in zip([*paths, *test], sides, strict=True):
+        takes = real_takes(path, request.options, held_out, request.all_for_testing)
+        real.setdefault(path.resolve().stem, []).extend(takes)
     return Digits(writes, synthetic_takes(hears), real, "card.split_voices" if real else "card.split_synthetic")
 
 

@@ -2,17 +2,22 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 
+import numpy as np
 from torch import Tensor
 
 from explorer.data.audio import AudioConfig, Samples, find_speech, power_spectrum, read_audio, to_mel
+from explorer.data.files import files_in, unpacked
+from explorer.data.names import Part, part_named
+from explorer.data.transcripts import read_transcripts
 from explorer.messages import ExplorerError
 from explorer.options import Layout
 from explorer.tasks.base import fingerprint
-from explorer.tasks.recordings import folder_at, read_recordings
+from explorer.tasks.recordings import listen
+from explorer.tasks.split import split_by_name
 
 AUDIO = AudioConfig(rate=8000, bands=40)  # telephone quality is enough for digits, and all microphones have it
 BANK = Path(__file__).with_name("voices")
@@ -60,24 +65,41 @@ def synthetic_takes(language: str) -> list[Take]:
     return [Take(digits, voice, samples[start:stop], voice in held) for voice, digits, start, stop in index]
 
 
-def real_takes(path: Path, all_for_testing: bool) -> list[Take]:
-    """From files named as in the Free Spoken Digit Dataset, or from an AudioFolder of spoken digits."""
-    takes = []
-    with folder_at(path) as root:
-        for recording in read_recordings(root, AUDIO, Layout())[0]:
-            words = re.findall(rf"[a-z]+|[\d{CHINESE}]", recording.text.lower())
-            if not (0 < len(words) <= 6 and set(words) <= DIGIT_OF.keys()):
-                raise ExplorerError("error.not_digits", name=recording.name, text=recording.text[:80])
-            takes.append(Take("".join(map(DIGIT_OF.__getitem__, words)), "", recording.samples, recording.is_test))
-        for file in [] if takes else sorted(root.rglob("*")):
-            if match := FREE_SPOKEN_DIGIT.fullmatch(file.name):
-                samples = read_audio(file, file.name, AUDIO.rate, AUDIO.max_seconds)
-                if len(samples) >= 0.1 * AUDIO.rate:
-                    takes.append(Take(match[1], match[2], samples, held_out=int(match[3]) < 5))
+def read_takes(path: Path, layout: Layout) -> list[tuple[Part, Take]]:
+    """From files named as in the Free Spoken Digit Dataset, or from recordings with transcripts."""
+    takes: list[tuple[Part, Take]] = []
+    table = path.name if path.is_file() and path.name.lower().startswith("metadata.") else ""
+    with unpacked(path.parent if table else path) as root:
+        files = files_in(root)
+        named = {name: match for name, file in files.items() if (match := FREE_SPOKEN_DIGIT.fullmatch(file.name))}
+        has_metadata = any(file.name.lower().startswith("metadata.") for file in files.values())
+        if has_metadata or not named:
+            for recording in listen(read_transcripts(root, layout, table), AUDIO, np.float32):
+                words = re.findall(rf"[a-z]+|[\d{CHINESE}]", recording.text.lower())
+                if not (0 < len(words) <= 6 and set(words) <= DIGIT_OF.keys()):
+                    raise ExplorerError("error.not_digits", name=recording.name, text=recording.text[:80])
+                digits = "".join(DIGIT_OF[word] for word in words)
+                takes.append((recording.part, Take(digits, "", recording.samples, held_out=False)))
+        for name, match in {} if takes else named.items():
+            samples = read_audio(files[name], match[0], AUDIO.rate, AUDIO.max_seconds)
+            if len(samples) >= 0.1 * AUDIO.rate:
+                part = part_named(name.removesuffix(match[0])) or ("test" if int(match[3]) < 5 else "")
+                takes.append((part, Take(match[1], match[2], samples, held_out=False)))
     if not takes:
         raise ExplorerError("error.no_digits", name=path.name)
-    if len({take.held_out for take in takes}) == 1:  # the layout sets nothing apart, or everything
-        ranked = sorted(range(len(takes)), key=lambda index: fingerprint(str(index)))
-        held = set(ranked if all_for_testing else ranked[: len(takes) // 10])
-        takes = [Take(take.digits, take.voice, take.samples, index in held) for index, take in enumerate(takes)]
     return takes
+
+
+def real_takes(path: Path, layout: Layout, held_out: bool | None, all_for_testing: bool) -> list[Take]:
+    """`held_out` says it of all the takes. Without it the folder's own parts decide, or else a tenth is."""
+    parts = read_takes(path, layout)
+    takes = [take for _, take in parts]
+    if held_out is not None:
+        held = set(takes if held_out else [])
+    elif named := split_by_name(parts):
+        held, used = set(named[1]), {*named[0], *named[1]}
+        takes = [take for take in takes if take in used]
+    else:
+        ranked = sorted(range(len(takes)), key=lambda index: fingerprint(str(index)))
+        held = {takes[index] for index in (ranked if all_for_testing else ranked[: len(takes) // 10])}
+    return [replace(take, held_out=take in held) for take in takes]

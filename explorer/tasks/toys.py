@@ -27,8 +27,10 @@ class Toy(Dataset):
     unit: Literal["character", "word"] = "character"
     problem: Callable[[Example], str] = lambda example: str(example.source)  # what makes two examples the same
 
+    from_files = False
+
     def __call__(self, request: Request) -> Dataset:
-        if request.paths:
+        if request.data or request.test:
             raise ExplorerError("error.toy_data")
         return self
 

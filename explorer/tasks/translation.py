@@ -1,10 +1,11 @@
 """Portuguese, Spanish and Chinese to English, on Tatoeba's sentence pairs."""
 
-import tempfile
+from dataclasses import replace
 from pathlib import Path
 
+from explorer.data.corpora import only_paths
 from explorer.data.download import cache_folder, fetch_zip
-from explorer.data.files import unpack
+from explorer.data.files import unpacked
 from explorer.data.pairs import Pair, read_pairs
 from explorer.messages import ExplorerError
 from explorer.options import Layout
@@ -17,7 +18,8 @@ REPEATS = {"spa": 1, "por": 2, "cmn": 1}  # times an epoch; Portuguese has the f
 
 def read(path: Path) -> list[Pair]:
     """English TAB the other language, and perhaps TAB an attribution."""
-    return read_pairs(path, Layout(separator="tab", header="no", source_column="2", target_column="1")).pairs
+    layout = Layout(separator="tab", header="no", source_column="2", target_column="1", spacing="collapse")
+    return read_pairs(path, layout).pairs
 
 
 def split(pairs: list[Pair]) -> tuple[list[Pair], list[Pair]]:
@@ -33,8 +35,8 @@ def read_language(language: str, folders: list[Path]) -> tuple[list[Pair], list[
         if (whole := folder / f"{language}.txt").exists():
             return split(read(whole))
         if (archive := folder / f"{language}-eng.zip").exists():
-            with tempfile.TemporaryDirectory() as scratch:
-                return read_language(language, [unpack(archive, Path(scratch))])
+            with unpacked(archive) as inside:
+                return read_language(language, [inside])
         if (training := folder / f"{language}.train.txt").exists():
             return read(training), read(folder / f"{language}.test.txt")
     return [], []
@@ -45,25 +47,36 @@ def own_sentences() -> list[Example]:
     return [Example(source, target) for source, target in rows]
 
 
+def load_for_testing(request: Request) -> Corpus:
+    """Nothing is downloaded: with no corpus at hand, sentences of our own stand in."""
+    paths = [item for item in request.data if isinstance(item, Path)]
+    if not request.data:
+        if any((cache_folder() / f"{language}-eng.zip").exists() for language in REPEATS):
+            return read_tatoeba([cache_folder()], request)
+        return Corpus([], own_sentences(), request.options, split="card.split_own_sentences")
+    if paths and all(path.name[:3] in REPEATS and path.suffix == ".txt" for path in paths):
+        examples = [example for path in paths for example in examples_of(read(path), path.name[:3])]
+        return Corpus([], examples, request.options, split="card.split_all")
+    if any(any(path.glob(f"{language}[.-]*")) for path in paths for language in REPEATS):
+        return read_tatoeba(paths, request)
+    return load_pairs(request)
+
+
 def load_translation(request: Request) -> Corpus:
-    """For testing nothing is downloaded: with no corpus at hand, a few sentences of our own stand in."""
-    folders = list(request.paths)
-    if request.all_for_testing and folders and all(path.is_file() and path.suffix != ".zip" for path in folders):
-        if all(path.name[:3] in REPEATS and path.suffix == ".txt" for path in folders):
-            return Corpus(
-                [],
-                [e for path in folders for e in examples_of(read(path), path.name[:3])],
-                request.options,
-                split="card.split_all",
-            )
-        return load_pairs(request)
-    if request.all_for_testing and not folders:
-        if not any((cache_folder() / f"{language}-eng.zip").exists() for language in REPEATS):
-            return Corpus([], own_sentences(), request.options, split="card.split_own_sentences")
-        folders = [cache_folder()]
+    if request.all_for_testing:
+        return load_for_testing(request)
+    folders = only_paths(request.data)
     if not folders:
         names = [f"{language}-eng.zip" for language in REPEATS]
         folders = [fetch_zip(SOURCE.format(name=name), name, request.on_download).parent for name in names]
+    corpus = read_tatoeba(folders, request)
+    if request.test:
+        given = load_for_testing(replace(request, data=request.test, test=(), all_for_testing=True))
+        return replace(given, training=corpus.training, split="card.split_given")
+    return corpus
+
+
+def read_tatoeba(folders: list[Path], request: Request) -> Corpus:
     training: list[Pair] = []
     testing: list[Example] = []
     for language, repeats in REPEATS.items():

@@ -94,7 +94,8 @@ class Objective(nn.Module):
         table = self.network.embedding.table
         if states.is_cpu and len(table) > 500:  # on a GPU, picking rows would make the shapes depend on the data
             scored = answers.nonzero()[:, 0]
-            return ProjectedCrossEntropy.apply(states.index_select(0, scored), table, answers[scored], self.smoothing)
+            states = self.network.embedding.scaled(states.index_select(0, scored))
+            return ProjectedCrossEntropy.apply(states, table, answers[scored], self.smoothing)
         logits = self.network.embedding.logits(states)
         return cross_entropy(logits, answers, ignore_index=PAD, label_smoothing=self.smoothing, reduction="sum")
 

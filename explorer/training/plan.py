@@ -1,20 +1,17 @@
 """Everything that decides a run: a task's defaults, then a preset, then the user's own settings."""
 
-import os
 import shlex
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from explorer.data.corpora import Data, Given, as_data
+from explorer.data.download import OnDownload
 from explorer.messages import ExplorerError
 from explorer.model.config import ModelConfig
 from explorer.options import DataOptions, Recipe
 from explorer.settings import refuse_unknown, settings_of
 from explorer.tasks import find_task
-
-Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | None
-
+from explorer.tasks.base import Request
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
@@ -53,10 +50,15 @@ SETTINGS = {name: setting for part in PARTS for name, setting in settings_of(par
 @dataclass(frozen=True)
 class Plan:
     task: str
-    data: tuple[Path, ...]
+    data: tuple[Data, ...]
+    test: tuple[Data, ...]
     model: ModelConfig
     recipe: Recipe
     options: DataOptions
+    named: frozenset[str] = field(default=frozenset(), compare=False)  # the settings that the user or a preset gave
+
+    def request(self, on_download: OnDownload = Request.on_download) -> Request:
+        return Request(self.data, self.options, on_download, test=self.test)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -73,6 +75,7 @@ class Plan:
         """Makes this run again. Data is named without its folders, which are the user's own business."""
         words = ["seq2seq-explorer", "train", self.task, "--out", f"runs/{self.task}"]
         words += [word for path in self.data for word in ("--data", path.name)]
+        words += [word for path in self.test for word in ("--test", path.name)]
         changes = self.changes()
         for name, value in self.settings.items():
             if name in changes or name == "seed":
@@ -83,16 +86,7 @@ class Plan:
         return shlex.join(words)
 
 
-def as_paths(data: Paths) -> tuple[Path, ...]:
-    given = [data] if isinstance(data, str | os.PathLike) else data or []
-    paths = tuple(Path(path).expanduser() for path in given)
-    for path in paths:
-        if not path.exists():
-            raise ExplorerError("error.no_file", name=str(path))
-    return paths
-
-
-def make_plan(task: str, data: Paths = None, preset: str = "default", **settings: Any) -> Plan:
+def make_plan(task: str, data: Given = None, preset: str = "default", test: Given = None, **settings: Any) -> Plan:
     """`layers` sets both stacks."""
     if preset not in PRESETS:
         raise ExplorerError("error.setting_choice", name="preset", value=repr(preset), choices=", ".join(PRESETS))
@@ -106,4 +100,5 @@ def make_plan(task: str, data: Paths = None, preset: str = "default", **settings
         chosen = PRESETS[preset] | ADAM | settings
     chosen = {**usual.settings, **chosen}
     parts: list[Any] = [part(**{name: chosen[name] for name in settings_of(part) if name in chosen}) for part in PARTS]
-    return Plan(task, as_paths(data), *parts)
+    named = frozenset(SETTINGS.keys() & {*PRESETS[preset], *settings})
+    return Plan(task, as_data(data), as_data(test), parts[0], parts[1], parts[2], named)

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from explorer.data.codec import Codec
 from explorer.decoding.engine import Engine
-from explorer.messages import ExplorerError
+from explorer.messages import ExplorerError, Message
 from explorer.model.transformer import Mode
 from explorer.storage.checkpoint import Checkpoint, History, Status, Training, Weights, build_network
 from explorer.tasks import find_task
@@ -29,6 +29,12 @@ SNAPSHOT_WEIGHTS = 24_000_000  # in all snapshots together
 SNAPSHOT_SHARES = (0, 0.2, 0.05, 0.5, 0.1, 0.3, 0.025, 0.15, 0.7)  # of the run, the most telling first
 
 
+def room_for(plan: Plan) -> int:
+    """About the bytes of its folder while it is unfinished: the weights twice, the optimizer and the snapshots."""
+    weights = plan.model.size(0 if find_task(plan.task).generated else plan.options.vocabulary)
+    return 16 * weights + 2 * min(len(SNAPSHOT_SHARES) * weights, SNAPSHOT_WEIGHTS)
+
+
 @dataclass(frozen=True)
 class Progress:
     step: int
@@ -43,9 +49,11 @@ class Run:
     def __init__(self, plan: Plan, dataset: Dataset, device: torch.device, codec: Codec | None = None) -> None:
         """A resumed run passes the `codec` it began with."""
         self.plan, self.recipe, self.dataset, self.device = plan, plan.recipe, dataset, device
-        self.digest, self.marks = dataset.digest(), dataset.marks()[:8]
+        self.digest = dataset.digest()
         codec = codec or Codec(dataset.learn_tokenizer(), plan.model.max_length, dataset.audio)
         dataset.keep_fitting(codec)
+        self.seen = dataset.seen()
+        dataset.leave_out(self.seen)
         self.rank, self.processes = place_in_group()
         if self.processes > self.recipe.batch_size:
             raise ExplorerError("error.batch_small", count=self.processes)
@@ -62,6 +70,8 @@ class Run:
         self.take_step: Step = GraphedStep(eager) if self.graphed else eager
         self.step, self.seconds = 0, 0.0
         self.status: Status = "running"
+        self.interrupted = False  # by Ctrl+C
+        self.notes: list[Message] = []
         self.history = History()
         self.snapshots: dict[int, Weights] = {}
         room = SNAPSHOT_WEIGHTS // plan.model.size(len(codec.tokenizer))
@@ -170,7 +180,8 @@ class Run:
             status or self.status,
             self.step,
             round(self.seconds, 1),
-            self.marks,
         )
-        examples_shown = task.examples or tuple(self.dataset.examples())
-        return Checkpoint(self.engine, task.name, examples_shown, training, tuple(scores), self.history, self.snapshots)
+        shown, seen = task.examples or tuple(self.dataset.examples()), None if task.generated else self.seen
+        return Checkpoint(
+            self.engine, task.name, shown, training, tuple(scores), self.history, self.snapshots, seen=seen
+        )

@@ -48,6 +48,7 @@ class TrainChoice(BaseModel):
     awaiting: Name | None = None  # the run that is to become the current model
     overlay: dict[Name, bool] = {}
     publishing: Name | None = None
+    renaming: Name | None = None
 
 
 class Shown(BaseModel):
@@ -76,7 +77,7 @@ class Scene(Shown):
     clip: Name | None = None  # an upload's id
     at: At = At()
     ranking: bool = False
-    comparing: bool = False
+    comparing: int = 0  # names one press of the button; 0 before the first
     moment: Index | None = None  # the place of the slider over a model's snapshots
     answer: Index | None = None
     drawer: Literal["lessons", "share"] | None = None
@@ -103,5 +104,5 @@ NEW_MODEL: dict[str, Any] = NEW_INPUT | {
     "heads": {},
     "snapshot": None,
     "moment": None,
-    "comparing": False,
+    "comparing": 0,
 }

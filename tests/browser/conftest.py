@@ -1,3 +1,4 @@
+import shutil
 from contextlib import contextmanager
 
 import pytest
@@ -16,9 +17,18 @@ def running_app(*arguments, **environment):
 
 
 @pytest.fixture(scope="session")
-def address():
-    with running_app("--device", "cpu") as found:
-        yield found
+def private_app(tmp_path_factory):
+    home = tmp_path_factory.mktemp("home")
+    with running_app("--device", "cpu", SEQ2SEQ_EXPLORER_HOME=str(home)) as found:
+        yield found, home
+
+
+@pytest.fixture
+def address(private_app):
+    """Of an app that holds no models yet."""
+    for model in private_app[1].glob("models/own-*"):
+        shutil.rmtree(model)
+    return private_app[0]
 
 
 @pytest.fixture(scope="session")

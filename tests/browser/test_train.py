@@ -1,10 +1,68 @@
+from functools import partial
+
 import numpy as np
 from playwright.sync_api import expect
 
+from benchmarks.serving import served
 from explorer.data.audio import read_audio
-from tests.browser.conftest import choose, drawn, lane, tab
+from tests.browser.conftest import choose, drawn, lane, settle, tab
 from tests.browser.test_decode import save
-from tests.helpers import WORDS, write_audio
+from tests.helpers import WORDS, spoken, write_audio, zipped
+
+
+def test_a_model_from_two_parallel_files_outlives_a_kill_and_its_next_run_goes_on(visit, public_data, tmp_path):
+    rows = [row.split("\t") for row in (public_data / "tatoeba/spa.train.txt").read_text("utf-8").splitlines()[::60]]
+    for side, name in enumerate(["a.en", "a.es"]):
+        (tmp_path / name).write_text("".join(row[side] + "\n" for row in rows), "utf-8")
+    app = partial(served, "app.py", OMP_NUM_THREADS="1", SEQ2SEQ_EXPLORER_HOME=str(tmp_path / "home"))
+    with app() as (address, process):
+        page = visit(address)
+        tab(page, "Train")
+        page.get_by_label("Task").select_option("pairs")
+        page.get_by_label("Upload files").set_input_files([tmp_path / "a.es", tmp_path / "a.en"])
+        expect(page.locator("#data td").nth(1)).to_have_text(rows[0][0])
+        page.get_by_text("Settings", exact=True).click()
+        train(page, 30)
+        expect(page.locator(".run")).to_contain_text("Finished", timeout=60_000)
+        tab(page, "Decode")
+        expect(page.locator("#model option:checked")).to_contain_text("1. Your own text pairs")
+        settle(page)
+        before = lane(page, 0).locator(".output").inner_text(), drawn(page, "cross")
+        tab(page, "Train")
+        train(page, 9000)
+        while len(list(tmp_path.glob("home/models/*/model/config.json"))) < 2:
+            page.wait_for_timeout(200)
+        page.wait_for_timeout(500)
+        process.kill()
+    with app() as (address, _):
+        page = visit(address)
+        choose(page, page.locator('#model optgroup[label="Yours"] option').first.get_attribute("value"))
+        assert (lane(page, 0).locator(".output").inner_text(), drawn(page, "cross")) == before
+        tab(page, "Train")
+        expect(page.locator(".run")).to_contain_text("Interrupted. The model was last saved at step")
+        page.locator(".run").get_by_role("button", name="Go on training").click()
+        expect(page.locator(".run")).to_contain_text("of 9,000; about")
+
+
+def train(page, steps):
+    page.get_by_label("steps", exact=True).fill(str(steps))
+    page.locator("#start").click()
+
+
+def test_recordings_are_previewed_played_and_their_transcript_is_asked_for(visit, tmp_path):
+    files = {f"{n}.wav": write_audio(tmp_path / "a.wav", spoken(str(n)), 8000).read_bytes() for n in range(6)}
+    files["metadata.csv"] = "file_name,who,what\n" + "".join(f"{n}.wav,ana,digit {n}\n" for n in range(6))
+    (tmp_path / "set.zip").write_bytes(zipped(files))
+    page = visit()
+    tab(page, "Train")
+    page.get_by_label("Task").select_option("recordings")
+    page.get_by_label("Upload files").set_input_files(tmp_path / "set.zip")
+    expect(page.locator("#data .error")).to_contain_text("Which column")
+    page.locator("#data").get_by_role("combobox", name="Transcript").select_option(label="what")
+    expect(page.locator("#data td").nth(1)).to_have_text("digit 0")
+    page.evaluate("() => { HTMLMediaElement.prototype.play = function () { window.played = this; } }")
+    page.get_by_role("button", name="Play 1.wav").click()
+    page.wait_for_function("window.played?.duration > 0.3")
 
 
 def test_train_stop_reload_download_and_load_again(visit, tmp_path):
@@ -18,7 +76,6 @@ def test_train_stop_reload_download_and_load_again(visit, tmp_path):
     expect(page.locator("#runs-panel .js-plotly-plot")).to_have_count(2)
     expect(page.locator("#runs-panel .heatmap canvas").first).to_be_visible()
     expect(page.locator("#samples tbody tr")).to_have_count(5)
-    assert "Reverse" not in visit().locator('#model optgroup[label="Yours"]').all_inner_texts()
     page.reload()
     page.get_by_role("button", name="Stop").click()
     expect(page.locator("#model option:checked")).to_have_text("1. Reverse digits (steps=50000)")
@@ -33,7 +90,7 @@ def test_train_stop_reload_download_and_load_again(visit, tmp_path):
     other = visit()
     tab(other, "Train")
     other.set_input_files("#models-panel input[type=file]", tmp_path / "mine.zip")
-    expect(other.locator("#model option:checked")).to_have_text("1. mine.zip")
+    expect(other.locator("#model option:checked")).to_have_text("2. mine.zip")
     tab(other, "Decode")
     expect(lane(other, 0).locator(".output")).to_have_text(output)
 

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from explorer.data import tables
-from explorer.data.codec import tidy
 from explorer.data.pairs import read_pairs
+from explorer.data.text import tidy
 from explorer.options import Layout
 from tests.helpers import write_xlsx, zipped
 
@@ -72,13 +72,111 @@ def test_a_quotation_mark_in_a_tsv_is_just_a_character(read):
 
 
 def test_a_spreadsheets_tsv_may_break_a_line_within_a_cell(read):
-    assert texts(read('a\tb\n"two\nlines"\tc\nd\te\0\n', "pairs.tsv")) == [("a", "b"), ("two lines", "c"), ("d", "e")]
+    assert texts(read('a\tb\n"two\nlines"\tc\nd\te\0\n', "pairs.tsv")) == [("a", "b"), ("two\nlines", "c"), ("d", "e")]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1250", ["dzień dobry", "żółw", "książka", "miłość", "śnieg"]),
+        ("cp1254", ["Günaydın", "Teşekkürler", "ağaç", "ışık", "çocuk"]),
+        ("cp1253", ["καλημέρα", "νερό", "ψωμί", "Άνοιξη"]),
+        ("cp874", ["สวัสดี", "น้ำ", "แมว"]),
+        ("cp1256", ["مرحبا", "ماء", "كتاب"]),
+        ("cp1255", ["שלום", "מים", "ספר"]),
+        ("mac_roman", ["El niño está aquí.", "¿Qué día es?", "café"]),
+    ],
+)
+def test_other_code_pages_are_detected_and_can_be_named(read, encoding, words):
+    pairs = list(zip(words, ["good morning", "water", "book", "love", "snow"], strict=False))
+    content = saved(pairs).encode(encoding)
+    found = read(content)
+    assert texts(found) == texts(read(content, encoding=encoding)) == pairs
+    assert content.decode(found.reading.encoding) == saved(pairs)
+
+
+def test_an_encoding_that_does_not_fit_is_named(read, refused):
+    assert texts(read("é,è\n".encode("cp1252"), encoding="cp1251")) == [("й", "и")]
+    refused("table_encoding", read, "é,è\n".encode("cp1252"), encoding="utf-8")
+    for name in ("klingon", "hex"):
+        refused("encoding_unknown", read, "a,b\n", encoding=name)
+
+
+def test_code_keeps_its_white_space_and_typing_slips_do_not(read):
+    code = "def f(x):\n    return x\n"
+    assert texts(read(json.dumps({"source": "a  b", "target": code}), "a.jsonl")) == [("a  b", code)]
+    assert texts(read(saved([(" a \xa0b ", code.replace("\n", "\r\n")), ("c\n", "d")]))) == [("a b", code), ("c", "d")]
+    assert texts(read(saved([("a", code)]), spacing="collapse")) == [("a", "def f(x): return x")]
+
+
+@pytest.mark.parametrize("mark", ",\t")
+def test_a_lone_carriage_return_does_not_cut_its_cell(read, mark):
+    assert texts(read(f"a{mark}b\nc{mark}d\re\nf{mark}g\n")) == [("a", "b"), ("c", "d\ne"), ("f", "g")]
+
+
+@pytest.mark.parametrize(
+    ("header", "rows"),
+    [
+        ("singular,plural", "cat,cats"),
+        ("Word,Meaning", "cat,gato"),
+        ("celsius,fahrenheit", "10,50"),
+        ("Begriff,Antwort", "cat,猫"),
+        ("src_sent,tgt_sent", "cat,gato"),
+        ("Exported by,Me\nDate,today\n\nsource,target", "cat,gato"),
+    ],
+)
+def test_a_header_is_not_an_example(read, header, rows):
+    assert texts(read(f"{header}\n" + f"{rows}\n" * 5)) == [tuple(rows.split(","))] * 5
+
+
+def test_a_pair_further_down_is_not_a_header(read):
+    assert len(read("up,down\nleft,right\nquestion,answer\nin,out\n").pairs) == 4
+
+
+@pytest.mark.parametrize("mark", ["，", "；", " - ", " = ", "=", " → ", ": ", "："])
+def test_pairs_as_people_type_them(read, mark):
+    pairs = [("cat", "猫"), ("Well, hello", "你好"), ("ice-cream", "冰淇淋")]
+    assert texts(read("".join(f"{a}{mark}{b}\n" for a, b in pairs), "pasted.txt")) == pairs
+
+
+def test_the_two_commas_may_be_mixed(read):
+    assert texts(read("a，b\nc,d\ne，f\n")) == [("a", "b"), ("c", "d"), ("e", "f")]
+    assert texts(read("你好，朋友,hello\n对，是的,yes\n")) == [("你好，朋友", "hello"), ("对，是的", "yes")]
+
+
+def test_prose_is_not_cut_at_its_commas(read, refused):
+    refused("table_one_column", read, "Hola, Ana.\nBuenos días.\nAdiós.\nSí, claro.\nGracias.\n", "a.txt")
+
+
+def test_parquet(tmp_path, refused):
+    import pyarrow
+    from pyarrow import parquet
+
+    parquet.write_table(
+        pyarrow.Table.from_pylist([{"translation": {"es": a, "en": b}} for a, b in PAIRS]), tmp_path / "a.parquet"
+    )
+    parquet.write_table(pyarrow.table({"n": [7, None, 9], "word": ["seven", "none", "nine"]}), tmp_path / "b.parquet")
+    assert texts(read_pairs(tmp_path / "a.parquet")) == PAIRS
+    assert texts(read_pairs(tmp_path / "b.parquet")) == [("7", "seven"), ("9", "nine")]
+    (tmp_path / "c.parquet").write_text("a,b")
+    refused("table_parquet", read_pairs, tmp_path / "c.parquet")
 
 
 def test_json_lines_keep_numbers_as_typed_and_know_the_hubs_layout(read):
     assert texts(read('{"id": 1, "target": 1.50, "source": "007"},\n\n', "a.jsonl")) == [("007", "1.50")]
     assert texts(read(json.dumps({"translation": {"es": "sí", "en": "yes"}}), "b.jsonl")) == [("sí", "yes")]
     assert texts(read(json.dumps([{"a": "x", "b": "y"}], indent=2), "c.json")) == [("x", "y")]
+
+
+def test_json_as_it_is_pasted_or_edited_by_hand(read, refused):
+    for text in ('```json\n// mine\n[\n {"a": "x, ]", "b": "y",},\n]\n```', '{"a": "x, ]", "b": "y",}'):
+        assert texts(read(text, "a.json")) == [("x, ]", "y")]
+    assert "line 3" in refused("table_json", read, '[\n{"a": "x", "b": "y"}\n{"a": "x", "b": "y"}]', "a.json")
+
+
+def test_row_numbers_do_not_stand_in_for_a_missing_column(read, refused):
+    for table in ("id,es,en\n1,,a\n2,,b\n", "id,english\n1,a\n2,b\n"):
+        refused("table_no_pairs", read, table)
 
 
 def test_xlsx(tmp_path, refused):

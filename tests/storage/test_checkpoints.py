@@ -39,7 +39,7 @@ def test_a_save_replaces_nothing_silently_and_a_failed_one_leaves_the_old_model(
     refused("out_has_model", load("copy").save, tmp_path / "mine")
     refused("out_taken", load("copy").save, tmp_path, overwrite=True)
     with monkeypatch.context() as patched:
-        patched.setattr(folder.os, "fsync", lambda _: (_ for _ in ()).throw(OSError(28, "No space left on device")))
+        patched.setattr("os.fsync", lambda _: (_ for _ in ()).throw(OSError(28, "No space left on device")))
         assert "No space" in refused("cannot_save", load("copy").save, tmp_path / "mine", overwrite=True)
     assert explorer.load(tmp_path / "mine").checkpoint.task == "reverse" and [p.name for p in tmp_path.iterdir()] == [
         "mine"
@@ -68,6 +68,15 @@ def test_a_damaged_model_is_refused(tmp_path, refused, key, change):
     change(config)
     path.write_text(json.dumps(config))
     refused(key, explorer.load, path.parent)
+
+
+@pytest.mark.parametrize("content", [None, b"", b'{"losses": 3}', b'{"losses": [["a", 1]]}'])
+@pytest.mark.parametrize("file", [folder.HISTORY, folder.SNAPSHOTS, folder.SEEN])
+def test_the_weights_load_whatever_else_is_damaged(tmp_path, file, content):
+    path = shutil.copytree(BUNDLED / "reverse", tmp_path / "mine") / file
+    path.write_bytes((BUNDLED / "reverse" / folder.SNAPSHOTS).read_bytes()[:999] if content is None else content)
+    with pytest.warns(UserWarning, match=f"{file} is damaged"):
+        assert explorer.load(path.parent).decode("1234").text == "4321"
 
 
 def test_names_that_are_no_model(tmp_path, refused, monkeypatch):

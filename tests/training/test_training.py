@@ -1,9 +1,11 @@
 import copy
 import json
+import unicodedata
 from dataclasses import replace
 
 import numpy as np
 import pytest
+import sacrebleu
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
@@ -17,21 +19,18 @@ from explorer.model.transformer import Mode
 from explorer.options import Recipe
 from explorer.tasks import TASKS
 from explorer.tasks.base import Example
+from explorer.tasks.translation import own_sentences
 from explorer.training import cross_entropy as chunked
 from explorer.training import driver
 from explorer.training.devices import choose_device
-from explorer.training.metrics import METRICS
-from explorer.training.objectives import counts, make_batch
+from explorer.training.metrics import INTERVALS, METRICS
+from explorer.training.objectives import Objective, counts, make_batch
 from explorer.training.optimizer import Optimizer
 from explorer.training.plan import make_plan
 from explorer.training.step import EagerStep, GraphedStep
-from tests.helpers import network
+from tests.helpers import network, weights
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-
-
-def weights(model):
-    return model.checkpoint.engine.network.state_dict()
 
 
 def train(task="reverse", **settings):
@@ -236,6 +235,47 @@ def test_metrics_on_known_cases():
     assert METRICS["bleu"](
         ["one two three four"], [replace(examples[0], target="one two three four five")]
     ) == pytest.approx(100 * np.exp(-0.25))
+
+
+@pytest.mark.parametrize(("right", "heard"), [("दान", "दिन"), ("كَتَبَ", "كُتُب"), ("ดี", "ดู"), ("5 $", "6 €"), ("é", "e")])
+def test_a_mark_or_a_sign_makes_another_word(right, heard):
+    examples = [Example("", right)]
+    assert METRICS["wer"]([heard], examples) == 100
+    assert METRICS["wer"]([unicodedata.normalize("NFD", right) + "!"], examples) == 0
+
+
+@pytest.mark.parametrize(
+    ("right", "written", "tokenizer"),
+    [
+        ("วันนี้อากาศดีมากเลย", "วันนี้อากาศร้อนมากเลย", "char"),
+        ("わたしはねこがすきです", "わたしはいぬがすきです", "char"),
+        ("我们明天去公园玩", "我们今天去公园玩", "zh"),
+        ("we go to the park today", "we go to the zoo today", "13a"),
+    ],
+)
+def test_bleu_uses_a_tokenizer_that_fits_the_script(right, written, tokenizer):
+    expected = sacrebleu.corpus_bleu([written], [[right]], tokenize=tokenizer).score
+    assert METRICS["bleu"]([written], [Example("", right)]) == pytest.approx(expected) and expected > 20
+
+
+def test_intervals_agree_with_their_references():
+    examples = own_sentences()
+    texts = [e.target if n % 3 else " ".join(e.target.split()[::-1]) for n, e in enumerate(examples)]
+    theirs = sacrebleu.BLEU().corpus_score(texts, [[e.target for e in examples]], n_bootstrap=1000)
+    low, high = INTERVALS["bleu"](texts, examples)
+    assert low < theirs.score < high and (high - low) / 2 == pytest.approx(theirs._ci, rel=0.2)
+    assert INTERVALS["exact"](["a"] * 10, [Example("", "a")] * 10) == pytest.approx((72.25, 100), abs=0.01)  # Wilson
+    low, high = INTERVALS["wer"](texts, examples)
+    assert 0 < low < METRICS["wer"](texts, examples) < high
+
+
+@pytest.mark.parametrize("scale_output", [False, True])
+@pytest.mark.parametrize("vocabulary", [20, 600])
+def test_the_training_loss_is_that_of_the_logits_that_decoding_uses(vocabulary, scale_output):
+    made, batch = network(vocabulary, scale_output=scale_output), batch_of([[5, 6], [7, 8, 9]], Mode.EXACT)
+    logits = made.embedding.logits(made.decode(batch.ar_read, Mode.AR, made.encode(batch.source, batch.present)))
+    expected = cross_entropy(logits.mT, batch.ar_answers, ignore_index=PAD, reduction="sum")
+    torch.testing.assert_close(Objective(made, 0.0)(batch, None)[0], expected)
 
 
 def test_speech_translate_arrives_at_the_weights_of_speech():

@@ -1,13 +1,14 @@
 import json
+import shutil
 import time
 from dataclasses import replace
 
 import pytest
 
-from explorer.ui.handlers import answer
-from explorer.ui.limits import SHARED
 from explorer.ui.scene import Scene
-from explorer.ui.site import Site
+from explorer.ui.server.requests import answer
+from explorer.ui.state.limits import PRIVATE, SHARED
+from explorer.ui.state.site import Site
 
 
 class Page:
@@ -56,6 +57,23 @@ def shared_site():
 
 
 @pytest.fixture
+def start_app(tmp_path, monkeypatch):
+    """Each call starts another app on the same data folder, and gives a page of it."""
+    monkeypatch.setenv("SEQ2SEQ_EXPLORER_HOME", str(tmp_path / "home"))
+    sites = []
+
+    def start(limits=PRIVATE, secret="a", **scene):
+        sites.append(Site(limits, "cpu"))
+        return Page(sites[-1], secret, **scene)
+
+    yield start
+    for site in sites:
+        site.jobs.trainer.close()
+
+
+@pytest.fixture
 def visitor(shared_site):
     shared_site.visitors.known.clear()
+    for shelf in shared_site.store.folder.iterdir():
+        shutil.rmtree(shelf)
     return lambda secret="a", **scene: Page(shared_site, secret, **scene)

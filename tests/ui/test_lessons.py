@@ -6,9 +6,9 @@ import pytest
 import explorer
 from explorer.decoding.replay import Head
 from explorer.training.experiments import EXPERIMENTS
-from explorer.ui.lesson_files import FOLDER, read_lessons
+from explorer.ui.lessons.files import FOLDER, read_lessons
 from explorer.ui.scene import Scene
-from explorer.ui.visit import Visit
+from explorer.ui.state.visit import Visit
 from explorer.views.heads import describe_heads
 from tests.helpers import text_of, walk
 

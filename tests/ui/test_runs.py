@@ -5,9 +5,9 @@ import psutil
 import pytest
 
 import explorer
-from explorer.ui import trainers, worker
-from explorer.ui.limits import PRIVATE
-from explorer.ui.visitors import Scratch
+from explorer.ui.queue import backends, worker
+from explorer.ui.state.limits import PRIVATE
+from explorer.ui.store.scratch import Scratch
 from tests.helpers import text_of, walk
 
 QUICK = {"steps": 6, "width": 16, "heads": 2}
@@ -56,6 +56,7 @@ def test_a_second_run_waits_for_everyones_first(visitor):
     shown(greedy, "Step ")
     started += [(page, page.train(**ENDLESS, seed=seed)) for seed, page in enumerate([greedy, *others], start=2)]
     assert [text_of(page.ask("runs").nodes).split("yours: ")[-1][0] for page in (*others, greedy)] == ["1", "2", "3"]
+    greedy.set({"train.settings": ENDLESS})
     assert "at a time" in greedy.ask("start_run").error
     for page, run in reversed(started):
         page.ask("stop_run", run)
@@ -88,12 +89,12 @@ def test_running_out_of_memory_is_reported():
     def reports():
         yield {"size": len(torch.empty(2**60, dtype=torch.uint8))}
 
-    assert next(worker.guarded(reports()))["error"][0] == "error.out_of_memory"
+    assert next(worker.guarded(reports()))["error"]["key"] == "error.out_of_memory"
 
 
 def test_the_worker_ends_when_the_app_is_killed(python):
     script = (
-        "import os; from explorer.ui.trainers import WorkerProcess as W; "
+        "import os; from explorer.ui.queue.backends import WorkerProcess as W; "
         "print(W().warm_up().pid, flush=True); os.kill(os.getpid(), 9)"
     )
     pid = int(python("-c", script).stdout)  # returns only when the worker, too, has closed its standard error
@@ -107,11 +108,19 @@ def test_the_worker_ends_when_the_app_is_killed(python):
 def test_zero_gpu_slices_add_up_to_the_same_run(monkeypatch):
     """With the real `spaces` package, whose decorator does nothing outside a Space."""
     pytest.importorskip("spaces")
-    monkeypatch.setattr(trainers, "SLICE_SECONDS", 0)
+    monkeypatch.setattr(backends, "SLICE_SECONDS", 0)
     monkeypatch.setattr("explorer.training.trainer.REPORT_SECONDS", 0)
     scratch = Scratch()
-    order = {"task": "copy", "data": [], "settings": QUICK, "folder": str(scratch.path), "device": "cpu", "seconds": 99}
-    reports = list(trainers.ZeroGpu().run(order))
+    order = {
+        "task": "copy",
+        "data": [],
+        "test": [],
+        "settings": QUICK,
+        "folder": str(scratch.path),
+        "device": "cpu",
+        "seconds": 99,
+    }
+    reports = list(backends.ZeroGpu().run(order))
     assert [report["status"] for report in reports if "status" in report] == ["finished"]
     assert sum("device" in report for report in reports) == 6  # a slice for each step
     sliced, straight = explorer.load(scratch.path / worker.RESULT, "cpu"), explorer.train("copy", device="cpu", **QUICK)
@@ -124,6 +133,42 @@ def test_an_earlier_run_keeps_its_stop_button(visitor):
     assert first in [node[1].get("args") for node in walk(page.ask("runs").nodes)]
     page.ask("stop_run", first)
     assert "Finished" in text_of(page.until("runs").nodes)
+
+
+def test_every_run_keeps_its_card_and_a_name_that_tells_it_apart(visitor):
+    page, same = visitor(), QUICK | {"batch_size": 8, "feed_forward": 16}
+    for rate in (0.005, 0.05):
+        run = page.train(**same, learning_rate=rate)
+    assert (
+        text_of(page.until("runs").nodes).count("Held out:")
+        == text_of(page.ask("models").nodes).count("Held out:")
+        == 2
+    )
+    assert "1. Reverse digits (width=16" in (names := text_of(page.ask("bar").nodes)) and "learning_rate=0.005" in names
+    assert "2. Reverse digits (learning_rate=0.05, " in names
+    page.set({"train.renaming": run})
+    page.ask("rename_model", ["fast/../one <b>"])
+    assert "2. fast/../one <b>" in text_of(page.ask("bar").nodes)
+    assert Path(page.ask("download_model", run).download).name == "2-fast-one-b.zip"
+
+
+def test_pressing_train_twice_starts_one_run(visitor):
+    page = visitor()
+    run = page.train(**ENDLESS, seed=21)
+    assert page.train(**ENDLESS, seed=21) == run
+    assert "share it" not in shown(page, "Step ")
+    page.ask("delete_model", run)
+    assert "Press Train" in text_of(page.ask("runs").nodes)
+
+
+def test_an_experiment_that_was_stopped_has_no_verdict(visitor):
+    page = visitor()
+    page.ask("start_experiment", "heads")
+    for run in page.scene["train"]["watch"]:
+        shown(page, "of 2,000; about")
+        page.ask("stop_run", run)
+        page.until("models", lambda reply, run=run: run in str(reply.nodes))
+    assert "no verdict" in (text := text_of(page.until("runs").nodes)) and "at the end" not in text
 
 
 def test_a_folder_loaded_again_gives_its_new_model(visitor, load, tmp_path, monkeypatch):

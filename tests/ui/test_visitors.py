@@ -10,8 +10,8 @@ from explorer.decoding import DECODERS
 from explorer.messages import say
 from explorer.storage.folder import serialise
 from explorer.storage.sources import bundled_names
-from explorer.ui import visitors
-from explorer.ui.server import Hosting
+from explorer.ui.server.app import Hosting
+from explorer.ui.state import visitors
 from tests.helpers import WORDS, spoken, text_of, walk, write_audio, zipped
 
 PANELS = "header bar drawer inside cell ablation train runs models moment".split()
@@ -114,12 +114,12 @@ def test_any_sign_of_other_people_makes_a_server_shared(monkeypatch):
             assert Hosting().is_shared
 
 
-def test_the_longest_absent_make_room_and_their_files_go(visitor, monkeypatch):
+def test_the_uploads_of_the_longest_absent_make_room(visitor, monkeypatch):
     monkeypatch.setattr(visitors, "MOST_VISITORS", 2)
     pages, paths = [visitor(secret) for secret in "abc"], []
     for page in pages:
         page.ask("paste_data", ["a,b"])
-        paths.append(page.site.visitors.find(page.secret).upload(page.scene["train"]["data"]))
+        paths.append(page.site.visitors.find(page.secret).data_set(page.scene["train"]["data"]).data[0].path)
         pages[0].ask("bar")
     visitor("d").ask("trace")
     gc.collect()
@@ -169,18 +169,39 @@ def test_the_preview_shows_columns_pieces_and_every_skipped_row(visitor):
     page = visitor(train={"task": "pairs"})
     page.ask("paste_data", ["".join(f"{word}\t{word}s\n" for word in WORDS) + "alone\t\n" * 101])
     shown = text_of(page.until("train").nodes)
-    assert "ban bans" in shown and "Pairs read: 48" in shown and "Rows skipped: 101" in shown
+    assert "ban bans" in shown and "“pasted.txt”: 48" in shown and "Rows skipped: 101" in shown
     assert len(Path(page.ask("skipped_rows").download).read_text("utf-8").splitlines()) == 101
 
 
 def test_compare_uses_the_visitors_pairs_where_a_model_has_no_data(visitor, load):
     page = visitor()
     page.upload("add_model", "a.zip", zipped(serialise(replace(load("copy").checkpoint, task="pairs"))))
-    page.set({"comparing": True})
-    assert page.ask("compare").error == say("error.compare_needs_data")
+    assert page.ask("start_comparing").error == say("error.compare_needs_data")
     page.ask("paste_data", ["1234,1234\n5678,5670"])
-    page.set({"comparing": True})
-    assert "Greedy 2 50.0" in text_of(page.until("compare").nodes)
+    page.ask("start_comparing")
+    shown = text_of(page.until("compare").nodes)
+    assert "Greedy 2 50.0" in shown and "Data: pasted.txt" in shown and say("note.cannot_tell") in shown
+
+
+def test_compare_measures_the_model_as_it_is_shown_and_can_measure_again(visitor, monkeypatch):
+    monkeypatch.setattr("explorer.ui.panels.compare.EXAMPLES", 8)
+    page = visitor(model="reverse")
+    page.ask("start_comparing")
+    first = text_of(page.until("compare").nodes)
+    page.ask("start_comparing")
+    assert "Greedy 8 100.0" in first and text_of(page.until("compare").nodes) != first  # the times are new
+    page.set({"off": [["cross", layer, head] for layer in range(2) for head in range(4)]})
+    assert "Greedy 8 0.0" in (shown := text_of(page.until("compare").nodes)) and "Switched off: Cross" in shown
+    page.set({"off": [], "snapshot": 0})
+    assert "Greedy 8 0.0" in (shown := text_of(page.until("compare").nodes)) and "training step 0" in shown
+
+
+def test_clips_do_not_push_a_data_set_out(visitor, tmp_path):
+    page = visitor(model="speech", train={"task": "pairs"})
+    page.ask("paste_data", ["".join(f"{word}\t{word}s\n" for word in WORDS)])
+    for _ in range(8):
+        page.upload("add_clip", "a.wav", write_audio(tmp_path / "a.wav", spoken("9"), 8000).read_bytes())
+    assert "ban bans" in text_of(page.until("train").nodes)
 
 
 def test_a_head_switched_off_is_not_blamed_for_a_forced_token(visitor):

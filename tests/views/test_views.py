@@ -14,7 +14,8 @@ from explorer.decoding import DECODERS
 from explorer.decoding.replay import Head
 from explorer.messages import Voice, say
 from explorer.model.transformer import Mode
-from explorer.training.evaluation import evaluate, held_out_data
+from explorer.training.evaluation import evaluate
+from explorer.training.held_out import held_out_data
 from explorer.views.axes import SourceAxis
 from explorer.views.cell import attention_row, explain_cell
 from explorer.views.comparison import comparison
@@ -133,7 +134,7 @@ def test_whisper_is_sent_pooled_with_its_padding_as_one_column(traces):
 
 
 def test_the_paper_preset_at_128_tokens_sends_under_5_megabytes():
-    from explorer.ui.decode import BUDGET
+    from explorer.ui.panels.decode import BUDGET
 
     model = explorer.train(
         "copy", preset="paper", steps=1, batch_size=1, device="cpu", on_progress=lambda _: True, data=None
@@ -235,7 +236,7 @@ def test_figures_are_valid_plotly_and_names_stay_text(load):
     engine, history = checkpoint.engine, checkpoint.history
     found = evaluate(
         engine,
-        held_out_data(checkpoint, []).held_out()[:8],
+        held_out_data(checkpoint, []).dataset.held_out()[:8],
         [engine.decoder(name) for name in ("greedy", "nat-length")],
         ["exact"],
         timed=8,

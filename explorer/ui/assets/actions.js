@@ -17,11 +17,12 @@ function addActions(page) {
   }
   store.fallback = (name) => (args, control) => send(name, args, control);
 
-  async function sendFile(action, file) {
-    if (file.size > page.uploadMegabytes * 2 ** 20) return page.tell(fill(page.text.too_large, { limit: page.uploadMegabytes }), true);
+  async function sendFiles(action, files, multiple = false) {
+    const size = files.reduce((sum, file) => sum + file.size, 0);
+    if (size > page.uploadMegabytes * 2 ** 20) return page.tell(fill(page.text.too_large, { limit: page.uploadMegabytes }), true);
     page.tell(page.text.uploading);
-    const uploaded = await upload(file).catch(() => null);
-    uploaded?.path ? await send(action, uploaded.path) : page.tell(page.text.upload_failed, true);
+    const paths = await Promise.all(files.map(async (file) => (await upload(file).catch(() => null))?.path));
+    paths.every(Boolean) ? await send(action, multiple ? paths : paths[0]) : page.tell(page.text.upload_failed, true);
   }
 
   let recorder = null;
@@ -37,7 +38,7 @@ function addActions(page) {
       stream.getTracks().forEach((track) => track.stop());
       recorder = null;
       delete button.dataset.recording;
-      sendFile(action, new File([data], page.text.microphone));
+      sendFiles(action, [new File([data], page.text.microphone)]);
     };
     button.dataset.recording = "";
     recorder.start();
@@ -55,8 +56,7 @@ function addActions(page) {
       store.set({ ...also, source: source ?? field.value });
     },
     upload(action, input) {
-      const [file] = input.files;
-      if (file) sendFile(action, file).finally(() => (input.value = ""));
+      if (input.files.length) sendFiles(action, [...input.files], input.multiple).finally(() => (input.value = ""));
     },
     copy(done) {
       page.root.querySelector("#link").select();

@@ -32,6 +32,7 @@ function createPage(root) {
     apply(reply) {
       if (reply.error || reply.notice) page.tell(reply.error || reply.notice, Boolean(reply.error));
       if (reply.download) download(fileAddress(reply.download), reply.download.split(/[\\/]/).pop());
+      if (reply.play) Object.assign((page.audio ??= new Audio()), { src: reply.play }).play();
       store.set(reply.set);
     },
     changed: () => store.set({ changes: store.state.changes + 1 }),

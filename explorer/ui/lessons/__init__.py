@@ -1,0 +1,1 @@
+"""The lessons, as YAML files, and their reader."""

@@ -1,0 +1,1 @@
+"""The parts of the page, and what their buttons do."""

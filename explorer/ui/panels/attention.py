@@ -1,0 +1,132 @@
+"""The Attention tab's panels: one cell explained, and heads switched off."""
+
+import math
+from typing import Any
+
+from explorer.decoding.importance import log_probability, rank_heads
+from explorer.decoding.replay import Head
+from explorer.decoding.trace import Trace
+from explorer.model.transformer import Mode
+from explorer.ui.state.caches import Pending
+from explorer.ui.state.visit import Reply, Visit
+from explorer.views.cell import explain_cell
+from explorer.views.lanes import Lane, marked
+from explorer.views.maps import MEAN, Maps
+from explorer.views.nodes import Node, bar, h, percent, select, table
+from explorer.views.still import head_name
+
+
+def chosen_head(visit: Visit, maps: Maps) -> Head | None:
+    head = Head(*visit.scene.at.head)
+    return head if head.head != MEAN and head in maps.heads() else None
+
+
+def cell(visit: Visit, _: Any = None) -> Reply:
+    at, say = visit.scene.at, visit.say
+    maps = visit.lane(at.lane).maps
+    if (head := chosen_head(visit, maps)) is None:
+        return Reply([h("p.card", say("cell.mean"))])
+    weights = maps.sheet(head, at.frame, at.hypothesis)
+    row = min(0 if head.kind == "encoder" else at.slot, len(weights) - 1)
+    asked = visit.scene.cell
+    row, column = (
+        asked
+        if asked and asked[0] < len(weights) and asked[1] < weights.shape[1]
+        else (row, int(weights[row].argmax()))
+    )
+    read = maps.trace.tokenizer.labels([slot.read for slot in maps.trace.pick(at.frame, at.hypothesis)[1]])
+    sides = [read if head.kind in kinds else maps.axis.labels(say) for kinds in (("decoder", "cross"), ("decoder",))]
+    pickers = (
+        h(
+            "label.field",
+            h("span", say(name)),
+            select(
+                say(name),
+                f"cell.{part}",
+                {n: f"{n + 1}: {text}" for n, text in enumerate(labels[:count])},
+                value,
+                also={"cell": [row, column]},
+            ),
+        )
+        for part, (name, labels, count, value) in enumerate(
+            zip(("cell.row", "cell.column"), sides, weights.shape, (row, column), strict=True)
+        )
+    )
+    heading = h("div.wraps", h("h2", say("cell.title")), pickers, h("small", say("cell.hint")))
+    return Reply([heading, *explain_cell(maps, head, at.frame, at.hypothesis, (row, column), say)])
+
+
+def ablation(visit: Visit, _: Any = None) -> Reply:
+    say, off = visit.say, visit.off
+    lane = visit.lane(visit.scene.at.lane)
+    head, buttons, again = chosen_head(visit, lane.maps), [], 0
+    if head:
+        toggled = [other for other in off if other != head] if head in off else [*off, head]
+        buttons.append(
+            h(
+                "button",
+                say("ablate.on" if head in off else "ablate.off"),
+                set={"off": toggled, "picks": [None, None], f"heads.{head.kind}": head[1:]},
+            )
+        )
+    buttons.append(
+        h(
+            "button",
+            say("ablate.rank"),
+            set={"ranking": not visit.scene.ranking},
+            aria_pressed=str(visit.scene.ranking).lower(),
+        )
+    )
+    ranked = None
+    if visit.scene.ranking:
+        try:
+            ranked = ranking(visit)
+        except Pending as pending:
+            ranked, again = h("p", say(pending.message)), 300
+    reveal = h("span", reveal="#ablation-panel", key=f"{off} {ranked and ranked[0]}") if off or ranked else None
+    result = outcome(visit, lane) if off else h("small", say("ablate.hint"))
+    return Reply([h("div.card", h("div.wraps", buttons, reveal), result, ranked)], again=again)
+
+
+def all_heads_on(visit: Visit) -> Trace:
+    return visit.maps(*visit.choice(visit.scene.at.lane), (), visit.scene.snapshot).trace
+
+
+def outcome(visit: Visit, lane: Lane) -> Node:
+    """Both rows have the user's forced tokens, if any, so that only the heads make the difference."""
+    say, now, before = visit.say, lane.trace, all_heads_on(visit)
+    chances = [percent(math.exp(log_probability(before, off))) for off in ((), visit.off)]
+    rows: list[list[Any]] = [
+        ["", say("lane.output"), say("ablate.chance")],
+        [say("ablate.before"), marked(before.tokens, now.tokens), chances[0]],
+        [say("note.heads_off", count=len(visit.off)), marked(now.tokens, before.tokens), chances[1]],
+    ]
+    return table(rows)
+
+
+def ranking(visit: Visit) -> Node:
+    say = visit.say
+    trace = all_heads_on(visit)
+    key = (
+        "ranking",
+        visit.model_key,
+        visit.scene.model_dump_json(include={"source", "clip", "prompt", "snapshot"}),
+        repr(trace.decoder),
+    )
+    ranked = visit.site.background.get(key, lambda report: rank_heads(trace, report), "wait.ranking")
+    whole, causal = log_probability(trace, ()), trace.pick()[0] is Mode.AR
+    worst = max(whole - ranked[0][1], 1e-6)
+    rows: list[list[Any]] = [
+        [
+            h(
+                "button.case",
+                head_name(head, say, causal),
+                set={"kind": head.kind, f"heads.{head.kind}": head[1:], "cell": None},
+            ),
+            percent(math.exp(left)),
+            h("span.choice", bar(max(whole - left, 0) / worst), f"{left - whole:+.2f}"),
+        ]
+        for head, left in ranked
+    ]
+    header = [say("ablate.head"), say("ablate.chance"), say("ablate.change")]
+    return h("div.ranking", h("small", say("ablate.ranked", chance=percent(math.exp(whole)))), table([header, *rows]))

@@ -1,0 +1,131 @@
+"""The Train tab's form: a task, a preset, one button, and the settings folded away."""
+
+import filecmp
+from typing import Any
+
+from explorer.data.corpora import only_paths
+from explorer.messages import ExplorerError, Message
+from explorer.tasks import TASKS
+from explorer.training.experiments import EXPERIMENTS
+from explorer.training.plan import PRESETS, SETTINGS, Plan, make_plan
+from explorer.ui.panels.own_data import data_panel
+from explorer.ui.state.choices import DATA_SETTINGS, GROUPS, chosen_plan, chosen_settings
+from explorer.ui.state.own_models import OwnModel
+from explorer.ui.state.visit import Reply, Visit
+from explorer.ui.store.records import DATA, TEST, Record
+from explorer.ui.store.scratch import app_folder
+from explorer.views.nodes import Node, field, h, select
+
+
+def train(visit: Visit, _: Any = None) -> Reply:
+    say, choice = visit.say, visit.scene.train
+    visit.site.jobs.trainer.warm_up()
+    try:
+        plan = chosen_plan(visit)
+        visit.site.limits.check_plan(plan)
+        values, problem = plan.settings, None
+    except ExplorerError as error:  # the form stays as typed, so that it can be put right
+        plan, values = None, make_plan(choice.task, preset=choice.preset).settings | chosen_settings(visit)
+        problem = h("p.note.error", say(error.message))
+    tasks = select(
+        say("train.task"),
+        "train.task",
+        {name: say(f"task.{name}") for name in TASKS},
+        choice.task,
+        also={"train.settings": {}, "train.data": None},
+    )
+    kept = {name: value for name, value in choice.settings.items() if name in DATA_SETTINGS}
+    presets = select(
+        say("train.preset"),
+        "train.preset",
+        {name: say(f"preset.{name}") for name in PRESETS},
+        choice.preset,
+        also={"train.settings": kept},
+    )
+    groups = (
+        h(
+            "fieldset",
+            h("legend", say(title)),
+            (field(SETTINGS[name], f"train.settings.{name}", values[name], say) for name in names.split()),
+        )
+        for title, names in GROUPS.items()
+    )
+    size = plan and say("train.size", size=plan.model.size(), steps=plan.recipe.steps, device=visit.site.trains_on)
+    form = h(
+        "div.card",
+        h(
+            "div.wraps",
+            h("label.field", h("span", say("train.task")), tasks),
+            h("label.field", h("span", say("train.preset")), presets),
+            h("button.primary#start", say("train.start"), act="start_run", disabled=plan is None),
+            h("span.hint", size),
+        ),
+        h("p.hint", say(f"about.{choice.task}")),
+        h("div", problem),
+        h(
+            "details#settings",
+            h("summary", say("train.settings")),
+            groups,
+            h("button.small", say("train.reset"), set={"train.settings": kept}),
+        ),
+        h("details#experiments", h("summary", say("train.experiments")), experiments(visit)),
+    )
+    data, again = data_panel(visit, plan, values)
+    return Reply([form, *data], again=again)
+
+
+def experiments(visit: Visit) -> Node:
+    buttons = (h("button", visit.say(f"experiment.{name}"), act="start_experiment", args=name) for name in EXPERIMENTS)
+    return h("div", h("p.hint", visit.say("train.experiments_text")), h("div.wraps", buttons))
+
+
+def is_run_of(own: OwnModel, plan: Plan, experiment: str) -> bool:
+    files, asked = [*own.stored.files(DATA), *own.stored.files(TEST)], only_paths([*plan.data, *plan.test])
+    alike = (own.record.task, own.record.settings, own.record.experiment) == (plan.task, plan.settings, experiment)
+    return alike and len(files) == len(asked) and all(map(filecmp.cmp, files, asked))
+
+
+def submit(visit: Visit, plans: list[tuple[Plan, Message]], experiment: str = "") -> list[str]:
+    """Each run gets its place in the store, with a copy of its data, before it is queued."""
+    site, started = visit.site, []
+    with site.shelving:
+        going = [own for own in visit.own_models() if own.going]
+        if same := [own.id for plan, _ in plans for own in going if is_run_of(own, plan, experiment)]:
+            return same  # the button was pressed twice
+        visit.check_room(new_models=len(plans), runs=[plan for plan, _ in plans])
+        for plan, title in plans:
+            record = Record(0, title, 0, "", experiment, plan.task, plan.settings, app=str(app_folder()))
+            with visit.shelf.adding(record) as new:
+                new.keep_files(DATA, only_paths(plan.data))
+                new.keep_files(TEST, only_paths(plan.test))
+            site.jobs.submit(visit.own(new.id).stored, visit.owner)
+            started.append(new.id)
+    return started
+
+
+def title_of(visit: Visit, plan: Plan) -> Message:
+    """The task, its data and the changed settings; first those that tell it from the run before."""
+    preset = visit.scene.train.preset
+    earlier = [own.record.settings for own in visit.own_models() if own.record.task == plan.task][-1:]
+    named = sorted(plan.changes(preset) - set(DATA_SETTINGS), key=list(SETTINGS).index)
+    named.sort(key=lambda name: all(settings.get(name) == plan.settings[name] for settings in earlier))
+    details = [*(path.name for path in plan.data), *[f"preset={preset}"] * (preset != "default")]
+    details += [f"{name}={plan.settings[name]}" for name in named]
+    values = {"task": Message(f"task.{plan.task}"), "details": ", ".join(details)}
+    return Message("run.title_with" if details else "run.title", values)
+
+
+def start_run(visit: Visit, _: Any = None) -> Reply:
+    plan = chosen_plan(visit)
+    if not plan.data and plan.task in ("pairs", "recordings"):
+        raise ExplorerError("error.upload_first")
+    run = submit(visit, [(plan, title_of(visit, plan))])[0]
+    return Reply(set={"train.watch": [run], "train.awaiting": run})
+
+
+def start_experiment(visit: Visit, name: str) -> Reply:
+    plans = EXPERIMENTS[name].plans()
+    runs = submit(
+        visit, [(plan, Message(f"experiment.{name}.{side}")) for side, plan in zip("ab", plans, strict=True)], name
+    )
+    return Reply(set={"train.watch": runs, "train.awaiting": None, "tab": "train"})

@@ -1,0 +1,153 @@
+"""Trains for the app, in a process of its own: an order comes as a line of JSON, and reports go back the same way.
+
+The app steers a run with empty files in its folder: one to stop it, and one to have the model so far saved.
+Files also reach ZeroGPU's forked process, which shares no pipe with the app.
+"""
+
+import json
+import os
+import queue
+import threading
+import time
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from explorer.messages import ExplorerError, Message, say
+from explorer.storage.checkpoint import Status
+from explorer.tasks import find_task
+from explorer.training.devices import choose_device, describe_device
+from explorer.training.driver import Keeper, start
+from explorer.training.metrics import METRICS
+from explorer.training.plan import make_plan
+from explorer.training.trainer import Run
+from explorer.ui.store.records import Report
+from explorer.views.maps import Maps
+from explorer.views.still import still
+
+CHECKED = 64  # held-out examples behind the live accuracy
+RESULT, STOP, SAVE = "model", "stop", "save"
+SAVE_SECONDS = 5.0  # between two saves, unless saving would then take more than a twentieth of the time
+
+
+class Watcher:
+    """Looks at the model between steps, but never for more than a fifth of the time."""
+
+    def __init__(self, run: Run) -> None:
+        self.run, self.due = run, 0.0
+        self.examples = run.dataset.held_out()[: min(CHECKED, run.affordable)]
+        self.sources = [run.engine.codec.read(example.source) for example in self.examples]
+        lengths = [len(run.engine.codec.tokenizer.encode(example.target)) for example in self.examples]
+        self.drawn = min(range(len(lengths)), key=lambda index: abs(lengths[index] - 7))
+        self.metric = find_task(run.plan.task).metrics[0]
+
+    def look(self, anyway: bool = False) -> Report:
+        if time.monotonic() < self.due and not anyway:
+            return {}
+        started, run, engine = time.monotonic(), self.run, self.run.engine
+        decoders = [engine.decoder(name) for name in engine.basic_decoders]
+        texts = [
+            [engine.codec.tokenizer.join(out.tokens) for out in engine.predict(self.sources, decoder)]
+            for decoder in decoders
+        ]
+        run.history.accuracy[:] = [point for point in run.history.accuracy if point[0] < run.step]
+        run.history.accuracy.append(
+            [run.step, *(round(METRICS[self.metric](found, self.examples), 1) for found in texts)]
+        )
+        reference = engine.codec.tokenizer.encode(self.examples[self.drawn].target)
+        maps = Maps(
+            engine.trace(engine.encode(self.sources[self.drawn]), engine.decoder("teacher-forced", reference=reference))
+        )
+        head = maps.most_telling("cross")
+        samples = [
+            [source.text, [example.target, *example.also], *found]
+            for source, example, *found in list(zip(self.sources, self.examples, *texts, strict=True))[:5]
+        ]
+        self.due = time.monotonic() + max(4 * (time.monotonic() - started), run.seconds / 40)
+        return {
+            "samples": samples,
+            "heatmap": still(maps, head, say),
+            "head": head,
+            "metric": self.metric,
+            "checked": len(self.examples),
+        }
+
+
+def train(order: dict[str, Any], tell: Any, pause_after: float = float("inf")) -> Iterator[Report]:
+    """Ends with a report that has `status`. "running" means paused: the same order goes on from there."""
+    folder, began = Path(order["folder"]), time.monotonic()
+    plan = make_plan(order["task"], order["data"], test=order["test"], **order["settings"])
+
+    def on_download(name: str, done: int, total: int) -> None:
+        if (folder / STOP).exists():
+            raise ExplorerError("error.stopped_early")
+        tell({"download": [name, done, total]})
+
+    run = start(plan, choose_device(order["device"]), folder / RESULT, on_download)
+    keeper, watcher, due = Keeper(folder / RESULT), Watcher(run), time.monotonic() + SAVE_SECONDS
+
+    def save(status: Status) -> Report:
+        checkpoint = run.checkpoint(scored=status != "running", status=status)
+        keeper.save(run, checkpoint)
+        if keeper.folder is None:
+            raise ExplorerError("error.disk_full")
+        return {"status": status, "step": run.step, "scores": [asdict(score) for score in checkpoint.scores]}
+
+    yield {"device": describe_device(run.device), "download": None, **watcher.look()}
+    for progress in run.train():
+        yield {"progress": asdict(progress), **watcher.look(), "history": asdict(run.history)}
+        if run.status == "running" and ((folder / STOP).exists() or run.seconds > order["seconds"]):
+            run.status = "stopped"
+        if run.status != "running" or time.monotonic() - began > pause_after:
+            break
+        if (asked := (folder / SAVE).exists()) or time.monotonic() > due:
+            (folder / SAVE).unlink(missing_ok=True)
+            started, ending = time.monotonic(), save("stopped" if asked else "running")
+            yield {"saved": str(keeper.folder), "step": run.step, "for_those_leaving": asked and ending}
+            due = time.monotonic() + max(SAVE_SECONDS, 20 * (time.monotonic() - started))
+    last = watcher.look(anyway=True)
+    yield {**last, "history": asdict(run.history), **save(run.status), "saved": str(keeper.folder)}
+
+
+def failure(error: Message) -> Report:
+    return {"status": "failed", "error": error.to_json()}
+
+
+def guarded(reports: Iterator[Report]) -> Iterator[Report]:
+    """A run that fails ends with a report too."""
+    try:
+        yield from reports
+    except ExplorerError as error:
+        yield failure(error.message)
+    except (MemoryError, RuntimeError) as error:
+        memory = isinstance(error, MemoryError | torch.OutOfMemoryError) or "allocate memory" in str(error)
+        yield failure(Message("error.out_of_memory" if memory else "error.run_failed", {"cause": str(error)[:300]}))
+
+
+def main() -> None:
+    reports = os.fdopen(os.dup(1), "w", buffering=1)
+    os.dup2(2, 1)  # whatever a library prints is not a report
+    pipe = os.fdopen(os.dup(0))
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # on Windows, loading a library can hang while stdin is being read
+    orders: queue.Queue[str] = queue.Queue()
+
+    def listen() -> None:
+        for line in pipe:
+            orders.put(line)
+        os._exit(0)  # the app has gone, however it went
+
+    def tell(report: Report) -> None:
+        reports.write(json.dumps(report) + "\n")
+
+    threading.Thread(target=listen, daemon=True).start()
+    torch.set_num_threads(max(torch.get_num_threads() - 1, 1))  # one core stays free for decoding
+    while True:
+        for report in guarded(train(json.loads(orders.get()), tell)):
+            tell(report)
+
+
+if __name__ == "__main__":
+    main()

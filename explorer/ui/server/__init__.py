@@ -1,0 +1,1 @@
+"""The web server: the app, its requests, its public endpoints and the classroom."""

@@ -1,0 +1,107 @@
+"""What all visitors share: the models, the queue, the caches and the limits."""
+
+import secrets
+import shutil
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from explorer.messages import ExplorerError
+from explorer.storage import hub
+from explorer.storage.checkpoint import Checkpoint
+from explorer.storage.folder import CONFIG, read_checkpoint
+from explorer.storage.sources import BUNDLED, PRETRAINED, bundled_names
+from explorer.training.devices import choose_device, describe_device
+from explorer.ui.lessons.files import read_lessons
+from explorer.ui.queue.backends import WorkerProcess, ZeroGpu, on_zero_gpu
+from explorer.ui.queue.scheduler import Jobs
+from explorer.ui.state.caches import Background, Memo
+from explorer.ui.state.limits import Limits
+from explorer.ui.state.visitors import Visitors
+from explorer.ui.store.scratch import Scratch, remove_leftovers
+from explorer.ui.store.shelves import Store
+
+TRANSIT_SECONDS = 600
+
+
+def weight_bytes(checkpoint: Checkpoint) -> int:
+    tensors = [
+        *checkpoint.engine.network.parameters(),
+        *(x for weights in checkpoint.snapshots.values() for x in weights.values()),
+    ]
+    return sum(tensor.nbytes for tensor in tensors)
+
+
+def version_of(path: Path) -> tuple[Path, int]:
+    """Stands for a model in the caches. A run that has gone on gives another."""
+    return path, (path / CONFIG).stat().st_mtime_ns
+
+
+class Site:
+    def __init__(self, limits: Limits, device: str | None = None, lessons: Path | None = None) -> None:
+        self.limits = limits
+        self.address = ""  # for a class to open; known once the server listens
+        # First, because `spaces` must be imported before anything asks for CUDA.
+        self.jobs = Jobs(ZeroGpu() if on_zero_gpu() else WorkerProcess(), device, limits.seconds)
+        self.device = choose_device("cpu" if on_zero_gpu() else device)  # ZeroGPU lends its GPU only for a call
+        self.trains_on = "ZeroGPU" if on_zero_gpu() else describe_device(self.device)
+        self.cores = torch.get_num_threads()
+        self.bundled = bundled_names()
+        self.lessons = read_lessons(lessons)
+        remove_leftovers()
+        self.store, self.shelving = Store(limits.days, limits.disk_megabytes), threading.Lock()
+        self.visitors = Visitors(limits.disk_megabytes // 2)
+        self.models = Memo(600 << 20, weight_bytes)
+        self.encodings = Memo(128 << 20, lambda replay: (1 << 20) + sum(x.nbytes for x in replay.kept.values()))
+        self.lanes = Memo(
+            192 << 20, lambda maps: (1 << 20) + maps.size() + sum(x.nbytes for x in maps.trace.replay.kept.values())
+        )
+        self.downloads, self.background = Background(16), Background(64)
+        self.transit = Scratch()  # Gradio receives uploads here, and serves downloads from here
+
+    def locate(self, name: str) -> Path | None:
+        """A model that everyone may use. Never a path or a Hub id of the visitor's choosing."""
+        if name in PRETRAINED:
+            return self.downloads.get(name, lambda report: hub.download(name, report), "wait.download", name=name)
+        return BUNDLED / name if name in self.bundled else None
+
+    def checkpoint(self, path: Path, name: str) -> Checkpoint:
+        """`name` is what a message calls it."""
+
+        def load() -> Checkpoint:
+            checkpoint = read_checkpoint(path, name)
+            checkpoint.engine.network.to(self.device)
+            return checkpoint
+
+        return self.models.get(version_of(path), load)
+
+    def received(self, given: Any) -> Path:
+        """The file that the page has just uploaded. The page names it, so the name is checked."""
+        self.sweep()
+        path = Path(str(given).replace("\0", "")).resolve()
+        if not (path.is_relative_to(self.transit.path) and path.is_file()):
+            raise ExplorerError("error.upload_gone")
+        return path
+
+    def outgoing(self, name: str) -> Path:
+        """A place for a download, at an address that cannot be guessed."""
+        self.sweep()
+        folder = self.transit.path / secrets.token_hex(16)
+        folder.mkdir()
+        return folder / name
+
+    def sweep(self) -> None:
+        """Files in transit go after ten minutes, or sooner if they fill a quarter of the room."""
+        used, files = 0, []
+        for file in self.transit.path.glob("*/*"):
+            try:
+                files.append((file.stat(), file))
+            except FileNotFoundError:
+                continue
+        for found, file in sorted(files, key=lambda entry: -entry[0].st_mtime):
+            age, used = time.time() - found.st_mtime, used + found.st_size
+            if age > TRANSIT_SECONDS or (used > self.limits.disk_megabytes << 18 and age > 10):
+                shutil.rmtree(file.parent, ignore_errors=True)
