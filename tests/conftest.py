@@ -31,7 +31,11 @@ def pytest_sessionfinish(session):
 
 def unexpected_skips(reporter):
     """In CI, a test may skip only for want of a GPU, or of the public data where it is really absent."""
-    expected = ["needs a CUDA GPU", *["the public data sets are not here"] * (not DATA.is_dir())]
+    expected = [
+        "needs a CUDA GPU",
+        "needs a CUDA build of torch",
+        *["the public data sets are not here"] * (not DATA.is_dir()),
+    ]
     skipped = reporter.stats.get("skipped", []) if os.environ.get("CI") else []
     return [report for report in skipped if not any(reason in report.longrepr[2] for reason in expected)]
 

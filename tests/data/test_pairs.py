@@ -175,7 +175,7 @@ def test_json_as_it_is_pasted_or_edited_by_hand(read, refused):
 
 
 def test_row_numbers_do_not_stand_in_for_a_missing_column(read, refused):
-    for table in ("id,es,en\n1,,a\n2,,b\n", "id,english\n1,a\n2,b\n"):
+    for table in ("id,es,en\n1,,a\n2,,b\n", "id,english\n1,a\n2,b\n3,c\n4,d\n"):
         refused("table_no_pairs", read, table)
 
 
