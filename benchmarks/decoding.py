@@ -37,7 +37,7 @@ def with_attention(model: explorer.Model) -> tuple[int, list[Callable[[], object
         return [trace.attention(kind) for kind in KINDS]
 
     def theirs() -> object:
-        source = engine.codec.read(LONG).values[None].to(peer.device)
+        source = engine.processor.read(LONG).values[None].to(peer.device)
         options = {"output_attentions": True, "return_dict_in_generate": True, "num_beams": 1}
         return peer.generate(source, min_new_tokens=count, max_new_tokens=count, **options)
 

@@ -16,12 +16,12 @@ import torch
 
 import explorer
 from benchmarks.timing import ROOT, Rows, seconds, show
+from explorer.analysis.ranking import rank_heads
 from explorer.decoding import DECODERS
-from explorer.decoding.importance import rank_heads
-from explorer.decoding.replay import Head
+from explorer.inference.replay import Head
 from explorer.messages import say
 from explorer.tasks import TASKS
-from explorer.tasks.base import Request
+from explorer.tasks.base import DataRequest
 from explorer.tasks.speech import spoken_example
 from explorer.tasks.translation import own_sentences
 from explorer.ui.panels.decode import BUDGET
@@ -89,7 +89,7 @@ def works(folder: Path, scale: int) -> dict[str, Work]:
         "Ranking all heads": lambda: rank_heads(trace),
         "`save_html`": lambda: trace.save_html(folder / "page.html"),
         "`speech`, 3 / 30 s": lambda: speech.decode(clip).attention("cross"),
-        "Loading 20,000 / 200,000 pairs": lambda: TASKS["pairs"].load(Request([table])),
+        "Loading 20,000 / 200,000 pairs": lambda: TASKS["pairs"].load(DataRequest([table])),
         "Command `decode`": command("decode", "translate", source),
         "Command `evaluate reverse`, 30 / 300": command("evaluate", "reverse", "--limit", 30 * scale),
         "Command `train`, 20 / 200 steps": lambda: command(

@@ -6,9 +6,9 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from explorer.decoding.engine import Engine
+from explorer.inference.engine import Engine
 from explorer.model.config import ModelConfig
-from explorer.model.positions import sinusoids
+from explorer.model.positions.sinusoidal import sinusoids
 
 
 class TorchTransformer(nn.Module):
@@ -44,7 +44,7 @@ def marian(engine: Engine) -> nn.Module:
     ours = engine.network.config
     sides = {"attention_heads": ours.heads, "ffn_dim": ours.feed_forward}
     config = MarianConfig(
-        vocab_size=len(engine.codec.tokenizer),
+        vocab_size=len(engine.processor.tokenizer),
         d_model=ours.width,
         encoder_layers=ours.encoder_layers,
         decoder_layers=ours.decoder_layers,
@@ -86,20 +86,20 @@ def to_ctranslate2(engine: Engine, folder: Path) -> None:
     for theirs, ours in zip(
         [*spec.encoder.layer, *spec.decoder.layer], [*network.encoder, *network.decoder], strict=True
     ):
-        inner = ours.self_attention.inner
+        inner = ours.self_attention
         linear(theirs.self_attention.linear[0], inner.query, inner.key, inner.value)
         linear(theirs.self_attention.linear[1], inner.output)
-        norm(theirs.self_attention.layer_norm, ours.self_attention.norm)
-        linear(theirs.ffn.linear_0, ours.feed_forward.inner.expand)
-        linear(theirs.ffn.linear_1, ours.feed_forward.inner.contract)
-        norm(theirs.ffn.layer_norm, ours.feed_forward.norm)
+        norm(theirs.self_attention.layer_norm, ours.around_self_attention.norm)
+        linear(theirs.ffn.linear_0, ours.feed_forward.expand)
+        linear(theirs.ffn.linear_1, ours.feed_forward.contract)
+        norm(theirs.ffn.layer_norm, ours.around_feed_forward.norm)
         if hasattr(ours, "cross_attention"):
-            inner = ours.cross_attention.inner
+            inner = ours.cross_attention
             for into, layers in zip(
                 theirs.attention.linear, [[inner.query], [inner.key, inner.value], [inner.output]], strict=True
             ):
                 linear(into, *layers)
-            norm(theirs.attention.layer_norm, ours.cross_attention.norm)
+            norm(theirs.attention.layer_norm, ours.around_cross_attention.norm)
     names = [str(token) for token in range(len(table))]
     spec.register_source_vocabulary(names)
     spec.register_target_vocabulary(names)

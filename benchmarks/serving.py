@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from urllib.parse import urlsplit
 
 from playwright.sync_api import Browser, sync_playwright
 
@@ -16,12 +17,16 @@ from benchmarks.timing import ROOT
 
 
 @contextmanager
-def served(*arguments: object, **environment: str) -> Iterator[tuple[str, subprocess.Popen]]:
-    """Runs Python with these arguments, and gives the address once something listens there."""
+def served(*arguments: object, wait_at: str = "", **environment: str) -> Iterator[tuple[str, subprocess.Popen]]:
+    """Runs Python with these arguments, and gives the address once something listens there.
+
+    That is on a free port, unless the arguments make it listen at `wait_at`.
+    """
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     where = {"GRADIO_SERVER_PORT": str(port), "GRADIO_SERVER_NAME": "127.0.0.1", "GRADIO_ANALYTICS_ENABLED": "False"}
+    port = urlsplit(wait_at).port or port
     home = tempfile.TemporaryDirectory()  # never the user's own models
     where["SEQ2SEQ_EXPLORER_HOME"] = home.name
     command = [sys.executable, *map(str, arguments)]

@@ -11,27 +11,29 @@ from torch.nn.functional import cross_entropy
 
 from benchmarks.peers import TorchTransformer
 from benchmarks.timing import HEADER, THREADS, Rows, race, row, seconds
-from explorer.data.codec import Codec, Source
-from explorer.decoding.engine import Experience
+from explorer.data.processor import Processor, Source
+from explorer.inference.engine import TrainingRange
 from explorer.model.config import ModelConfig
-from explorer.model.transformer import Mode, Transformer
+from explorer.model.loss import Batch
+from explorer.model.modes import Mode
+from explorer.model.transformer import Transformer
 from explorer.options import Recipe
 from explorer.tasks import TASKS
-from explorer.tasks.base import Example, Request
-from explorer.training.objectives import Batch, counts, make_batch
+from explorer.tasks.base import DataRequest, Example
+from explorer.training.batches import counts, make_batch
 from explorer.training.plan import make_plan
 from explorer.training.step import EagerStep, GraphedStep
 from explorer.training.trainer import Run
 
 warnings.filterwarnings("ignore", message=".*nested.tensor")
 CONFIG = make_plan("reverse").model
-DATASET = TASKS["reverse"].load(Request())
-CODEC = Codec(DATASET.learn_tokenizer(), 128)
+DATASET = TASKS["reverse"].load(DataRequest())
+PROCESSOR = Processor(DATASET.learn_tokenizer(), 128)
 
 
 def batch_of(examples: list[Example]) -> Batch:
-    pairs = [(CODEC.read(example.source), CODEC.tokenizer.encode(example.target)) for example in examples]
-    return make_batch(pairs, Mode.EXACT, Experience(), 128, np.random.default_rng(0))
+    pairs = [(PROCESSOR.read(example.source), PROCESSOR.tokenizer.encode(example.target)) for example in examples]
+    return make_batch(pairs, Mode.EXACT, TrainingRange(), 128, np.random.default_rng(0))
 
 
 def peer_step(model: TorchTransformer, optimizer: torch.optim.Optimizer, batch: Batch, smoothing: float) -> None:
@@ -49,7 +51,11 @@ def peer_step(model: TorchTransformer, optimizer: torch.optim.Optimizer, batch: 
 def peer_to_99(seed: int) -> float:
     """Checked every 25 steps, off the clock. An output is greedy's exactly when every next token is the likeliest."""
     torch.manual_seed(seed)
-    model, test, spent = TorchTransformer(CONFIG, len(CODEC.tokenizer), dropout=0.1), batch_of(DATASET.held_out()), 0.0
+    model, test, spent = (
+        TorchTransformer(CONFIG, len(PROCESSOR.tokenizer), dropout=0.1),
+        batch_of(DATASET.held_out()),
+        0.0,
+    )
     optimizer = torch.optim.Adam(model.parameters(), betas=(0.9, 0.98), eps=1e-9, fused=True)
     for step in range(1, 20_000):
         started = time.perf_counter()
@@ -83,7 +89,7 @@ def identical_steps(
     """Ours and the peer's: the same shape, batch, AR loss and Adam."""
     tokens = torch.randint(5, vocabulary, (rows, length))
     batch = make_batch(
-        [(Source(x), x[:-1].tolist()) for x in tokens], Mode.EXACT, Experience(), 128, np.random.default_rng(0)
+        [(Source(x), x[:-1].tolist()) for x in tokens], Mode.EXACT, TrainingRange(), 128, np.random.default_rng(0)
     )
     ours = EagerStep(Transformer(config, vocabulary).to(device), Recipe(optimizer="adam", nat=False))
     step, sizes = GraphedStep(ours) if device == "cuda" else ours, counts(batch)
@@ -101,7 +107,7 @@ def best_threads(work: Callable[[], object]) -> int:
 
 
 def run() -> Rows:
-    model = TorchTransformer(CONFIG, len(CODEC.tokenizer), dropout=0.1)
+    model = TorchTransformer(CONFIG, len(PROCESSOR.tokenizer), dropout=0.1)
     optimizer, batch = torch.optim.Adam(model.parameters(), fused=True), batch_of(DATASET.draw(0, 0, 80))
     torch.set_num_threads(best_threads(lambda: peer_step(model, optimizer, batch, 0.1)))
     peer = [peer_to_99(seed) for seed in range(3)]

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from explorer.data.codec import Input
 from explorer.data.corpora import Given, PathLike, as_data
 from explorer.data.pairs import Skipped
-from explorer.decoding import trace
-from explorer.decoding.replay import Head
+from explorer.data.processor import Input
+from explorer.inference import trace
+from explorer.inference.replay import as_heads
 from explorer.messages import ExplorerError, Message, say
 from explorer.storage import hub
-from explorer.storage.checkpoint import Checkpoint, Score
+from explorer.storage.checkpoint import Checkpoint, History, Score
 from explorer.storage.destination import write_folder
 from explorer.storage.folder import read_checkpoint, serialise
 from explorer.storage.sources import locate
@@ -30,11 +30,14 @@ from explorer.training.trainer import Progress
 class Trace(trace.Trace):
     """One decoding, pass by pass. It draws itself in a notebook."""
 
+    model: str
+    snapshot: int | None
+
     def save_html(self, path: PathLike, beside: "Trace | None" = None, language: str = "en") -> None:
         """One offline file with the player and the attention overview. `beside` fills the second lane."""
         from explorer.views.page import standalone_page
 
-        page = standalone_page([self, beside] if beside else [self], language)
+        page = standalone_page([self, beside] if beside else [self], self.model, self.snapshot, language)
         try:
             Path(path).write_text(page, encoding="utf-8")
         except OSError as error:
@@ -43,12 +46,18 @@ class Trace(trace.Trace):
     def _repr_html_(self) -> str:
         from explorer.views.page import notebook_cell
 
-        return notebook_cell(self)
+        return notebook_cell(self, self.model, self.snapshot)
 
 
 @dataclass(frozen=True, repr=False)
 class Model:
     checkpoint: Checkpoint
+    loaded_as: str = ""
+
+    @property
+    def name(self) -> str:
+        """For exported pages."""
+        return self.loaded_as or self.checkpoint.task
 
     @property
     def decoders(self) -> list[str]:
@@ -64,15 +73,16 @@ class Model:
     ) -> Trace:
         """`source` is a str, or a `pathlib.Path` for audio. `off` lists heads to switch off: (kind, layer, head)."""
         engine = self.checkpoint.engine
-        encoded = engine.encode(engine.codec.read(source), [Head(*head) for head in off])
-        engine, chosen = engine.configure(decoder, encoded, **options)
-        return Trace(**vars(engine.trace(encoded, chosen)))
+        encoded = engine.encode(engine.processor.read(source), as_heads(off))
+        return Trace(
+            **vars(engine.decode(encoded, decoder, options)), model=self.name, snapshot=self.checkpoint.snapshot
+        )
 
     def predict(self, sources: Iterable[Input], decoder: str = "greedy", **options: Any) -> list[str]:
         """Batched, and records nothing. What a trace would note about an input is given as a warning."""
         if isinstance(sources, str | Path):
             raise ExplorerError("error.wants_list")
-        read = [self.checkpoint.engine.codec.read(source) for source in sources]
+        read = [self.checkpoint.engine.processor.read(source) for source in sources]
         engine, chosen = self.checkpoint.engine.configure(decoder, None, **options)
         outputs = engine.predict(read, chosen)
         notes = [
@@ -81,7 +91,7 @@ class Model:
         for key in dict.fromkeys(note.key for _, note in notes):
             (index, note), *others = [found for found in notes if found[1].key == key]
             warnings.warn(say("note.in_batch", index=index, note=note, others=len(others)), stacklevel=2)
-        return [engine.codec.tokenizer.join(output.tokens) for output in outputs]
+        return [engine.processor.tokenizer.join(output.tokens) for output in outputs]
 
     def evaluate(
         self, data: Given = None, decoders: Sequence[str] | None = None, limit: int | None = None, **layout: Any
@@ -99,10 +109,11 @@ class Model:
     def at(self, step: int) -> "Model":
         now = self.checkpoint
         engine, training = now.at(step), now.training
+        later: dict[str, Any] = {"scores": (), "history": History(), "snapshots": {}, "card": ""}  # of the final model
         if training:
             seconds = round(training.seconds * step / max(training.step, 1), 1)
             training = replace(training, status="stopped", step=step, seconds=seconds)
-        return Model(Checkpoint(engine, now.task, now.examples, training, seen=now.seen))
+        return Model(replace(now, engine=engine, training=training, snapshot=step, **later), self.loaded_as)
 
     def save(self, folder: PathLike, overwrite: bool = False, half: bool = False) -> None:
         """`half` stores 16-bit weights, in half the room."""
@@ -122,7 +133,7 @@ def load(name: PathLike, device: str | None = None) -> Model:
     checkpoint = read_checkpoint(locate(name), str(name))
     warn(checkpoint.damage)
     checkpoint.engine.network.to(where)
-    return Model(checkpoint)
+    return Model(checkpoint, Path(name).resolve().name if Path(name).expanduser().exists() else str(name))
 
 
 def train(

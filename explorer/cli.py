@@ -14,24 +14,8 @@ from explorer.model.config import ModelConfig
 from explorer.options import DataOptions, Layout, Recipe
 from explorer.settings import settings_of
 
-DECODERS = "greedy, beam, sample, teacher-forced, nat-length, nat-end, mask-predict or draft-verify"
 MODEL = "a bundled name, a folder, a zip or a Hub id"
-DECODER_OPTIONS = {
-    "width": (int, "beam: branches kept"),
-    "length_penalty": (float, "beam"),
-    "temperature": (float, "sample"),
-    "top_k": (int, "sample"),
-    "top_p": (float, "sample"),
-    "seed": (int, "sample"),
-    "reference": (str, "teacher-forced: the right output"),
-    "prefix": (str, "AR decoders: text to write first"),
-    "length": (int, "nat-length, mask-predict: overrides the length predictor"),
-    "slots": (int, "nat-end"),
-    "passes": (int, "mask-predict"),
-    "candidates": (int, "mask-predict: lengths tried"),
-    "language": (str, "Whisper: a code such as zh, or detect"),
-    "task": (str, "Whisper: transcribe or translate"),
-}
+PROMPT_OPTIONS = {"language": "Whisper: a code such as zh, or detect", "task": "Whisper: transcribe or translate"}
 
 
 class Collect(argparse.Action):
@@ -58,7 +42,32 @@ def add_settings(parser: argparse.ArgumentParser, title: str, owner: type) -> No
         add_setting(group, name, setting.kind, catalogue("en").get(f"setting.{name}.hint"), setting.choices)
 
 
-def make_parser() -> argparse.ArgumentParser:
+def add_task(train: argparse.ArgumentParser) -> None:
+    from explorer.tasks import TASKS
+
+    train.add_argument("task", help=", ".join(TASKS))
+
+
+def add_decoders(decode: argparse.ArgumentParser) -> None:
+    """A flag for each option that a decoder declares."""
+    from explorer.decoding import DECODERS
+
+    decode.add_argument("--decoder", default="greedy", help=", ".join(DECODERS))
+    group = decode.add_argument_group("decoder options")
+    owners: dict[str, list[str]] = {}
+    for name, decoder in DECODERS.items():
+        for option in settings_of(decoder):
+            owners.setdefault(option, []).append(name)
+    for option, names in owners.items():
+        kind, words = settings_of(DECODERS[names[0]])[option].kind, catalogue("en")
+        if hint := words.get(f"setting.{names[0]}.{option}.hint") or words.get(f"setting.{option}.hint"):
+            add_setting(group, option, str if kind is tuple else kind, f"{', '.join(names)}: {hint}")
+    for option, hint in PROMPT_OPTIONS.items():
+        add_setting(group, option, str, hint)
+
+
+def make_parser(words: Sequence[str] = ("train", "decode")) -> argparse.ArgumentParser:
+    """Tasks and decoders come with torch, so they are looked up only if their command is among the `words`."""
     parser = argparse.ArgumentParser(
         "seq2seq-explorer", description="See how an encoder-decoder Transformer works. With no command, serves the app."
     )
@@ -73,6 +82,8 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--certificate", metavar="FILE", help="with --key, serve HTTPS")
     parser.add_argument("--key", metavar="FILE")
     parser.add_argument("--lessons", type=Path, metavar="DIR", help="a folder of your own lessons")
+    parser.add_argument("--host", help="the address to listen on; any but the loopback makes the app a shared one")
+    parser.add_argument("--port", type=int, metavar="N", help="the default is the first free one from 7860")
     parser.add_argument("--open", action="store_true", help="open the app in a browser")
     parser.add_argument("--device", help="cpu, cuda or mps; the default is the best there is")
     parser.set_defaults(settings={})
@@ -87,13 +98,8 @@ def make_parser() -> argparse.ArgumentParser:
         return added
 
     train = command("train", "Train a model. The same command takes up a run that was stopped or killed.")
-    train.add_argument(
-        "task",
-        help=(
-            "copy, reverse, sort, add, dates, qa, two-answers, translate, "
-            "speech, speech-translate, speech-mandarin, pairs or recordings"
-        ),
-    )
+    if "train" in words:
+        add_task(train)
     train.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new folder for the model")
     train.add_argument("--data", action="append", metavar="PATH", help="your own data; may be repeated")
     train.add_argument("--test", action="append", metavar="PATH", help="data to hold out, in place of a part of --data")
@@ -105,11 +111,9 @@ def make_parser() -> argparse.ArgumentParser:
     decode = command("decode", "Decode one text or sound file.")
     decode.add_argument("model", help=MODEL)
     decode.add_argument("input", help="the text, or for a model that listens, a sound file")
-    decode.add_argument("--decoder", default="greedy", help=DECODERS)
     decode.add_argument("--html", type=Path, metavar="FILE", help="also save the player as one offline page")
-    options = decode.add_argument_group("decoder options")
-    for name, (kind, hint) in DECODER_OPTIONS.items():
-        add_setting(options, name, kind, hint)
+    if "decode" in words:
+        add_decoders(decode)
 
     evaluate = command("evaluate", "Score each decoder on held-out examples.")
     evaluate.add_argument("model", help=MODEL)
@@ -138,7 +142,8 @@ def make_parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    given = make_parser().parse_args(arguments)
+    arguments = sys.argv[1:] if arguments is None else arguments
+    given = make_parser(arguments).parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows could not take 三一四 otherwise
     from explorer import commands

@@ -50,6 +50,8 @@ def serve(given: Namespace) -> None:
             given.lessons,
             given.device,
             given.open,
+            given.host,
+            given.port,
         )
     )
 
@@ -90,7 +92,7 @@ def train(given: Namespace) -> int:
 def decode(given: Namespace) -> None:
     model = load(given.model, given.device)
     trace = model.decode(
-        Path(given.input) if model.checkpoint.engine.codec.audio else given.input, given.decoder, **given.settings
+        Path(given.input) if model.checkpoint.engine.processor.audio else given.input, given.decoder, **given.settings
     )
     if given.html:
         trace.save_html(given.html)

@@ -7,14 +7,20 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
-from explorer.messages import ExplorerError
+from explorer.messages import ExplorerError, Message
 
 T = TypeVar("T")
+KINDS = {str: "kind.text", bool: "kind.switch"}
 
 
-def between(low: float, high: float, default: T) -> T:
-    """A dataclass field for a number from `low` to `high`."""
-    return dataclasses.field(default=default, metadata={"low": low, "high": high})
+def between(low: float, high: float, default: T, in_page: int | None = None) -> T:
+    """A dataclass field for a number from `low` to `high`. Above `in_page`, the page could not show it legibly."""
+    return dataclasses.field(default=default, metadata={"low": low, "high": high, "in_page": in_page})
+
+
+def a_length() -> Any:
+    """An optional number of tokens. It is limited by the model, and makes sense for one input only."""
+    return dataclasses.field(default=None, metadata={"low": 1, "high": 1024, "is_length": True})
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,8 @@ class Setting:
     choices: tuple[str, ...]
     low: float | None = None
     high: float | None = None
+    in_page: int | None = None
+    is_length: bool = False
 
     def check(self, value: Any) -> None:
         if value is None and self.optional:
@@ -43,7 +51,7 @@ class Setting:
                 key = "error.setting_whole" if whole else "error.setting_number"
                 raise ExplorerError(key, **shown, low=self.low, high=self.high)
         elif not isinstance(value, self.kind):
-            raise ExplorerError("error.setting_kind", **shown, kind=self.kind.__name__)
+            raise ExplorerError("error.setting_kind", **shown, kind=Message(KINDS.get(self.kind, "kind.list")))
 
 
 @cache

@@ -32,7 +32,9 @@ def training_bar(run: Run, shown: bool = True) -> Iterator[Callable[[Progress], 
     ) as bar:
 
         def show(progress: Progress) -> None:
-            bar.set_postfix_str("AR {:.3f}, NAT {:.3f}, length {:.3f}".format(*progress.losses), refresh=False)
+            bar.set_postfix_str(
+                "AR {ar:.3f}, NAT {nat:.3f}, length {length:.3f}".format(**progress.losses._asdict()), refresh=False
+            )
             bar.update(progress.step - bar.n)
 
         yield show

@@ -15,7 +15,7 @@ from explorer.storage.checkpoint import Checkpoint
 from explorer.storage.folder import CONFIG, RESUME
 from explorer.storage.sources import BUNDLED
 from explorer.tasks import TASKS
-from explorer.tasks.base import Request
+from explorer.tasks.base import DataRequest
 from explorer.training.evaluation import comparable, evaluate
 from explorer.training.experiments import PLAIN
 from explorer.training.plan import Plan, make_plan
@@ -49,8 +49,8 @@ def trained(name: str, paths: list[Path], runs: Path) -> Checkpoint:
 def renamed(speech: Checkpoint, plan: Plan) -> Checkpoint:
     """`speech-translate` differs from `speech` only in what its ten tokens are called, so its own run would arrive
     at the very same weights (a test checks that). They are reused instead of being trained twice."""
-    tokenizer = TASKS[plan.task].load(Request()).learn_tokenizer()
-    engine = replace(speech.engine, codec=replace(speech.engine.codec, tokenizer=tokenizer))
+    tokenizer = TASKS[plan.task].load(DataRequest()).learn_tokenizer()
+    engine = replace(speech.engine, processor=replace(speech.engine.processor, tokenizer=tokenizer))
     return replace(speech, task=plan.task, engine=engine, training=replace(speech.training, command=plan.command))
 
 
@@ -60,10 +60,10 @@ def make(name: str, data: Path, runs: Path) -> None:
     checkpoint = trained(name, paths, runs)
     engine, task = checkpoint.engine, TASKS[name]
     engine.network.half().float()  # the scores are those of the weights as stored
-    dataset = task.load(Request(paths))
+    dataset = task.load(DataRequest(paths))
     assert dataset.digest() == checkpoint.training.data or name == "speech-translate", "trained on other data"
     training = replace(checkpoint.training, data=dataset.digest())
-    dataset.keep_fitting(engine.codec)
+    dataset.keep_fitting(engine.processor)
     dataset.leave_out(seen := dataset.seen())
     decoders = [engine.decoder(decoder) for decoder in comparable(engine)]
     scores = evaluate(engine, dataset.held_out(), decoders, task.metrics).scores

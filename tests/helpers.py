@@ -10,6 +10,7 @@ import av
 import numpy as np
 import torch
 
+from explorer.inference.speedups import speed_up
 from explorer.model.config import ModelConfig
 from explorer.model.transformer import Transformer
 from explorer.tasks.speech import spoken_example
@@ -25,14 +26,14 @@ def weights(model):
     return model.checkpoint.engine.network.state_dict()
 
 
-def network(vocabulary=20, audio=None, **settings):
+def network(vocabulary=20, audio=None, quick=True, **settings):
     """Random in every weight: a zero bias or a gain of 1 could hide a mistake."""
     torch.manual_seed(0)
     made = Transformer(ModelConfig(**{"width": 16, "heads": 2, "feed_forward": 24} | settings), vocabulary, audio)
     with torch.no_grad():
         for weight in made.parameters():
             weight += 0.1 * torch.randn_like(weight)
-    return made.eval().requires_grad_(False)
+    return (speed_up(made) if quick else made).eval().requires_grad_(False)
 
 
 def spoken(digits="314", rate=8000):

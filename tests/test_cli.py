@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 import explorer
-from explorer.cli import DECODER_OPTIONS, main, make_parser
+from explorer.cli import main, make_parser
 from explorer.decoding import DECODERS
 from explorer.settings import settings_of
 from explorer.storage.sources import bundled_names
@@ -58,6 +58,7 @@ def test_train_decode_and_evaluate(tmp_path, capsys):
         ("evaluate reverse --data missing.csv", "missing.csv"),
         ("evaluate reverse --limit 0", "limit"),
         ("--certificate a.pem", "--key"),
+        ("--port 70000", "port"),
     ],
 )
 def test_bad_input_prints_its_cause_and_exits_with_2(command, cause, capsys, tmp_path, monkeypatch):
@@ -78,9 +79,8 @@ def test_the_help_names_every_task_decoder_and_option(capsys):
             main([command, "--help"])
         text = "".join(capsys.readouterr().out.split())
         assert all(name in text for name in names)
-    assert {name for decoder in DECODERS.values() for name in settings_of(decoder)} - DECODER_OPTIONS.keys() == {
-        "edits"
-    }
+    options = {name for decoder in DECODERS.values() for name in settings_of(decoder)} - {"edits"}
+    assert all(f"--{name.replace('_', '-')}" in text for name in options)
 
 
 def test_help_imports_no_torch_and_the_api_no_web_library(python):

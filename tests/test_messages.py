@@ -1,4 +1,5 @@
 import ast
+import json
 import pickle
 import re
 import string
@@ -17,7 +18,8 @@ def placeholders(sentence):
 
 def test_every_language_has_every_sentence_with_the_same_blanks():
     for language in LANGUAGES:
-        assert {key: placeholders(text) for key, text in catalogue(language).items()} == {
+        sentences = json.loads((ROOT / f"explorer/messages/{language}.json").read_bytes())
+        assert {key: placeholders(text) for key, text in sentences.items()} == {
             key: placeholders(text) for key, text in ENGLISH.items()
         }
     assert not [key for key, text in catalogue("zh").items() if text == ENGLISH[key] and len(text.split()) > 2]
@@ -33,7 +35,9 @@ def test_every_key_in_the_code_has_a_sentence_and_fills_its_blanks():
                 given = {keyword.arg for keyword in call.keywords}
                 assert None in given or len(call.args) > 1 or placeholders(ENGLISH[key.value]) <= given, key.value
                 checked += 1
-        for name in re.findall(r"(?<![\"`\w])text\.([a-z_]+)\b(?!\()", source) if path.suffix == ".js" else ():
+        for name in (
+            re.findall(r"(?<![\"`\w])(?:text|words\(\))\.([a-z_]+)\b(?!\()", source) if path.suffix == ".js" else ()
+        ):
             assert f"player.{name}" in ENGLISH or name == "length", (path, name)
     assert checked > 200
 

@@ -13,13 +13,14 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from explorer.messages import ExplorerError
-from explorer.model.frontends import AudioShape
+from explorer.model.audio import AudioShape
 from explorer.settings import Checked, between
 
 Samples = NDArray[np.float32]
 HOP = 0.010  # seconds from one frame to the next
 WINDOW = 0.025
 DECIBELS = 50.0  # kept below the loudest cell; anything fainter counts as silence
+SLACK = 0.25  # seconds past a limit that are cut off, not refused: encoders such as AAC add a little silence
 # A playlist named .wav could otherwise make FFmpeg open other files or addresses.
 CONTAINERS = {"format_whitelist": "wav,w64,flac,mp3,ogg,mov,matroska,aac,aiff,caf", "protocol_whitelist": "none"}
 
@@ -54,7 +55,7 @@ def read_audio(file: Path | IO[bytes], name: str, rate: int, max_seconds: float)
             for frame in box.decode(audio=0):
                 chunks += [part.to_ndarray() for part in resampler.resample(frame)]
                 length += frame.samples
-                if length > max_seconds * frame.sample_rate:
+                if length > (max_seconds + SLACK) * frame.sample_rate:
                     raise ExplorerError("error.audio_long", name=name, limit=max_seconds)
             chunks += [part.to_ndarray() for part in resampler.resample(None)]
     except FileNotFoundError:

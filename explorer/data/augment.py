@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from explorer.data.audio import AudioConfig, find_speech, log_mel, power_spectrum, to_mel
-from explorer.data.codec import Source
+from explorer.data.processor import Source
 
 
 @cache

@@ -10,9 +10,9 @@ from typing import Any
 
 from explorer.data.columns import choose_columns
 from explorer.data.files import files_in, unpacked
-from explorer.data.names import plain
-from explorer.data.pairs import Pairs, pairs_in
-from explorer.data.parallel import find_partners, side_by_side, side_suffix
+from explorer.data.names import meaning, part_named
+from explorer.data.pairs import Pairs, Reading, pairs_in
+from explorer.data.parallel import find_partners, side_by_side, side_suffix, unknown_suffix
 from explorer.data.tables import SUFFIXES, Table, parse_table, read_table, read_text, suffix_of, table_of_records
 from explorer.messages import ExplorerError
 from explorer.options import Layout
@@ -36,6 +36,8 @@ Data = Path | Listed
 def as_data(given: Given) -> tuple[Data, ...]:
     if given is None or isinstance(given, str | os.PathLike):
         items: list[Any] = [given] if given else []
+    elif hasattr(given, "itertuples"):  # a data frame, which would otherwise give its columns' names
+        items = given.to_dict("records")  # type: ignore[union-attr]
     elif isinstance(given, Iterable):
         items = list(given.items() if isinstance(given, Mapping) else given)
     else:
@@ -66,6 +68,11 @@ def short_names(paths: Sequence[Path]) -> list[str]:
     return [path.relative_to(common).as_posix() for path in full]
 
 
+def is_data(name: str) -> bool:
+    suffix = suffix_of(name)
+    return suffix in (*SUFFIXES, ".txt") or bool(side_suffix(name) or unknown_suffix(name) or part_named(suffix))
+
+
 def data_files(paths: list[Path], stack: ExitStack) -> dict[str, Path]:
     """A folder or a zip stands for the tables and text files in it."""
     files = {}
@@ -76,7 +83,7 @@ def data_files(paths: list[Path], stack: ExitStack) -> dict[str, Path]:
         inside = {
             f"{name}/{inner}" if len(paths) > 1 else inner: file
             for inner, file in files_in(stack.enter_context(unpacked(path))).items()
-            if (suffix_of(inner) in (*SUFFIXES, ".txt") or side_suffix(inner)) and not NOT_DATA.match(file.name)
+            if is_data(inner) and not NOT_DATA.match(file.name)
         }
         if not inside:
             raise ExplorerError("error.no_tables", name=name)
@@ -99,16 +106,19 @@ def tables_in(data: Sequence[Data], layout: Layout) -> Iterator[Table]:
                 yield side_by_side({side: texts[side] for side in partners[name]})
 
 
-def read_corpus(data: Sequence[Data], layout: Layout, like: Pairs | None = None) -> list[Pairs]:
-    """A table with the same columns as the first (or as `like`) is read in the same direction, whatever their order."""
+def columns_of(readings: Sequence[Reading]) -> tuple[str, ...]:
+    """The names of the source's and the target's column, if they have any."""
+    return tuple(map(meaning, readings[0].chosen)) if readings and readings[0].has_header else ()
+
+
+def read_corpus(data: Sequence[Data], layout: Layout, columns: tuple[str, ...] = ()) -> list[Pairs]:
+    """A table that has these `columns`, or else the first table's, is read in that direction whatever their order."""
     found: list[Pairs] = []
 
     def choose(names: list[str], rows: list[list[str]], layout: Layout) -> tuple[int, int]:
-        first, keys = like or next(iter(found), None), [plain(name) for name in names]
-        if first and first.reading.has_header:
-            source, target = map(plain, first.reading.chosen)
-            if source != target and source in keys and target in keys:
-                return keys.index(source), keys.index(target)
+        wanted, keys = columns or columns_of([file.reading for file in found]), list(map(meaning, names))
+        if wanted and all(keys.count(name) == 1 for name in wanted) and wanted[0] != wanted[1]:
+            return keys.index(wanted[0]), keys.index(wanted[1])
         return choose_columns(names, rows, layout)
 
     for table in tables_in(data, layout):

@@ -26,7 +26,7 @@ def read_bytes(path: Path, limit: int) -> bytes:
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise ExplorerError("error.zip_broken", name=path.name) from None
     except OSError:
-        raise ExplorerError("error.no_file", name=str(path)) from None
+        raise ExplorerError("error.no_file", name=path.name) from None
     raise ExplorerError("error.file_large", name=path.name, limit=limit >> 20)
 
 
@@ -57,7 +57,7 @@ def unpack(path: Path, into: Path) -> Path:
                 member.filename = member_name(member)
             archive.extractall(into, [member for member in archive.infolist() if "__MACOSX" not in member.filename])
     except FileNotFoundError:
-        raise ExplorerError("error.no_file", name=str(path)) from None
+        raise ExplorerError("error.no_file", name=path.name) from None
     except ExplorerError:
         raise
     except Exception:  # zipfile passes on whatever its decompressors raise

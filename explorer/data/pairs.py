@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from explorer.data.columns import choose_columns, find_header
+from explorer.data.columns import choose_columns, find_header, is_rule
 from explorer.data.tables import Table, read_table
 from explorer.data.text import as_typed, tidy, verbatim
 from explorer.messages import ExplorerError, Message
@@ -64,7 +64,7 @@ def pairs_in(
     """`expected` are names of columns that mark a header by themselves."""
     rows = [(line, cells) for line, cells in table.rows if cells is None or "".join(cells).strip()]
     header = None if table.columns else find_header(rows, layout, expected or set())
-    first = 0 if header is None else header + 1
+    first = 0 if header is None else header + 1 + any(is_rule(cells) for _, cells in rows[header + 1 : header + 2])
     sample = [cells for _, cells in rows[first : first + 1000] if cells and len(cells) > 1]
     if not sample:
         raise ExplorerError("error.table_no_pairs")

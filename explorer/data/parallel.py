@@ -12,6 +12,7 @@ from explorer.options import Layout
 
 SIDE_NAMES = LANGUAGE_NAMES | SOURCE_NAMES | TARGET_NAMES | {"in", "out", "ref"}
 SIDE_NAMES |= {f"{name}s" for name in SOURCE_NAMES | TARGET_NAMES}
+NO_LANGUAGES = set("txt csv tsv tab xls ods xml ids dat log bak pdf doc rtf png jpg gif zip tar htm yml".split())
 
 
 def side_suffix(name: str) -> str:
@@ -20,10 +21,16 @@ def side_suffix(name: str) -> str:
     return suffix if suffix in SIDE_NAMES or re.fullmatch(r"(?!md)[a-z]{2}([_-][a-z]{2,4})?", suffix) else ""
 
 
+def unknown_suffix(name: str) -> str:
+    """Three letters that could be a language's code, as `swh` is."""
+    suffix = suffix_of(name)[1:]
+    return suffix if re.fullmatch("[a-z]{3}", suffix) and suffix not in NO_LANGUAGES and not part_named(suffix) else ""
+
+
 def side_of(name: str) -> tuple[str, str]:
     """The word that names a file's side, if any, and what is left of its name, which its partner shares."""
     name = name.lower().removesuffix(".gz")
-    if suffix := side_suffix(name):
+    if suffix := side_suffix(name) or unknown_suffix(name):
         return suffix, name.removesuffix(suffix)
     found = [word for word in re.finditer(r"[^\W\d_]+", name) if word[0] in SIDE_NAMES]
     return (found[-1][0], name[: found[-1].start()] + "*" + name[found[-1].end() :]) if found else ("", name)

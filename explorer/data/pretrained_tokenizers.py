@@ -48,7 +48,7 @@ class Pieces(Tokenizer):
     def join(self, tokens: Sequence[int]) -> str:
         return str(self.inner.decode(list(tokens))).strip()
 
-    def strike_out(self, scores: NDArray[np.float32], start: int) -> None:
+    def strike_out(self, logits: NDArray[np.float32], start: int) -> None:
         pass
 
     def describe(self) -> dict[str, Any]:
@@ -57,7 +57,7 @@ class Pieces(Tokenizer):
 
 @dataclass(kw_only=True)
 class PromptedBytes(Pieces):
-    """Byte-level pieces, after an opening of three tokens: the language, the task and "no timestamps"."""
+    """Byte-level pieces, after a prompt of three tokens: the language, the task and "no timestamps"."""
 
     languages: Mapping[str, int]
     tasks: Mapping[str, int]
@@ -66,7 +66,7 @@ class PromptedBytes(Pieces):
     suppressed_first: list[int]
     language: str = "detect"
     task: str = "transcribe"
-    opening = 3
+    prompt_length = 3
 
     def prompts(self) -> dict[str, list[str]]:
         return {"language": ["detect", *self.languages], "task": list(self.tasks)}
@@ -74,18 +74,18 @@ class PromptedBytes(Pieces):
     def prompted(self, **chosen: Any) -> Tokenizer:
         return replace(self, **chosen)
 
-    def strike_out(self, scores: NDArray[np.float32], start: int) -> None:
+    def strike_out(self, logits: NDArray[np.float32], start: int) -> None:
         """To detect the language is to let the model write the first token, among the languages."""
         languages = list(self.languages.values()) if self.language == "detect" else [self.languages[self.language]]
-        opening = [languages, [self.tasks[self.task]], [self.no_timestamps]]
-        for slot, allowed in enumerate(opening[start : start + scores.shape[1]]):
-            kept = scores[:, slot, allowed]
-            scores[:, slot] = -math.inf
-            scores[:, slot, allowed] = kept
-        first = self.opening - start  # the slot of the text's first token
-        scores[:, max(first, 0) :, self.suppressed] = -math.inf
-        if 0 <= first < scores.shape[1]:
-            scores[:, first, self.suppressed_first] = -math.inf
+        prompt = [languages, [self.tasks[self.task]], [self.no_timestamps]]
+        for slot, allowed in enumerate(prompt[start : start + logits.shape[1]]):
+            kept = logits[:, slot, allowed]
+            logits[:, slot] = -math.inf
+            logits[:, slot, allowed] = kept
+        first = self.prompt_length - start  # the slot of the text's first token
+        logits[:, max(first, 0) :, self.suppressed] = -math.inf
+        if 0 <= first < logits.shape[1]:
+            logits[:, first, self.suppressed_first] = -math.inf
 
     def split(self, text: str) -> Tokens:
         ids = self.inner.encode(f" {text}", add_special_tokens=False).ids

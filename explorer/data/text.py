@@ -29,10 +29,14 @@ def decode(data: bytes, name: str, encoding: str = "auto") -> Text:
         content = re.sub("\r+\n", "\n", data.decode(encoding).removeprefix("\ufeff"))
     except LookupError:
         raise ExplorerError("error.encoding_unknown", encoding=encoding) from None
-    except ValueError:
-        raise ExplorerError("error.table_encoding", name=name, encoding=encoding) from None
+    except ValueError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise ExplorerError("error.table_encoding", name=name, encoding=encoding, line=line) from None
     old_mac = content.count("\r") > content.count("\n")  # otherwise a lone carriage return is part of its line
-    return Text(content.replace("\r", "\n") if old_mac else content, encoding)
+    return Text(
+        content.replace("\r", "\n") if old_mac else content,
+        "ASCII" if data.isascii() and content.isascii() else encoding,
+    )
 
 
 def composed(text: str) -> str:

@@ -30,7 +30,7 @@ class Tokens:
 
 class Tokenizer(ABC):
     begin, end = BEGIN, END
-    opening = 0  # so many tokens of every output are a prompt, not text
+    prompt_length = 0  # so many tokens of every output are a prompt, not text
     closed = False  # a closed vocabulary is the task's whole language: anything else is a typing mistake
     verbatim = False  # it learned from texts with line breaks, tabs or runs of spaces, and keeps those in its inputs
 
@@ -53,9 +53,18 @@ class Tokenizer(ABC):
     def encode(self, text: str) -> list[int]:
         return self.split(text).ids
 
-    def strike_out(self, scores: NDArray[np.float32], start: int) -> None:
-        """Set to -inf what may not be written, in scores [row, slot, token] whose first slot is at `start`."""
-        scores[..., :END] = scores[..., END + 1 : len(SPECIALS)] = -math.inf
+    def strike_out(self, logits: NDArray[np.float32], start: int) -> None:
+        """Set to -inf what may not be written, in logits [row, slot, token] whose first slot is at `start`."""
+        logits[..., :END] = logits[..., END + 1 : len(SPECIALS)] = -math.inf
+
+    def is_special(self, token: int) -> bool:
+        return token in SPECIALS
+
+    def find_label(self, label: str) -> int | None:
+        """The token that the page shows under a label that is not simply its text, such as `END` or `·ing`."""
+        if label != "END" and not re.search(r"^·.|[␣↵⇥]|^<\|", label):
+            return None
+        return next((token for token in range(len(self)) if self.label(token) == label), None)
 
     def label(self, token: int) -> str:
         return SPECIAL_LABELS[token] if token in SPECIALS else self.piece(token)
@@ -65,7 +74,7 @@ class Tokenizer(ABC):
         return [self.label(token) for token in tokens]
 
     def prompts(self) -> dict[str, list[str]]:
-        """The options that choose the opening, and their choices."""
+        """The options that choose the prompt, and their choices."""
         return {}
 
     def prompted(self, **chosen: str) -> "Tokenizer":

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-from explorer.data.columns import find_column
+from explorer.data.columns import find_column, question
 from explorer.data.files import files_in
 from explorer.data.names import Part, part_named, plain, words
 from explorer.data.pairs import Pair, Reading, Skipped, pairs_in
 from explorer.data.separated import Rows, split_plainly
 from explorer.data.tables import SUFFIXES, Table, parse_table, read_table, read_text, suffix_of
 from explorer.data.text import composed
-from explorer.messages import ExplorerError, Message
+from explorer.messages import Message
 from explorer.options import Layout
 
 SOUND = re.compile(r"\.(wav|w64|flac|mp3|ogg|oga|opus|m4a|mp4|webm|mka|aac|aiff?|caf)$", re.IGNORECASE)
@@ -100,7 +100,7 @@ def choose_columns(names: list[str], rows: list[list[str]], layout: Layout) -> t
             return file, found[0]
     if len(others) == 1 and not NO_TRANSCRIPT.fullmatch(keys[others[0]]):
         return file, others[0]
-    raise ExplorerError("error.which_transcript", columns=", ".join(names), choices=names)
+    raise question("error.which_transcript", names, rows)
 
 
 def find_tables(files: dict[str, Path]) -> list[str]:
@@ -123,7 +123,8 @@ def read_transcript_table(path: Path, name: str, layout: Layout) -> Table:
     if not re.match(r"[\w./\\ -]+\|", text.content):
         return parse_table(text, layout, name)
     rows = split_plainly(text.content, "|")
-    if any(cells and len(cells) == 3 and share_words(*cells[1:]) for _, cells in rows[:50]):
+    alike = [len(cells) == 3 and share_words(*cells[1:]) for _, cells in rows[:50] if cells and any(cells)]
+    if 2 * sum(alike) > len(alike) and plain(text.content.partition("|")[0]) not in FILE_NAMES | {"id"}:
         # LJSpeech: the id, the text, and the text with any numbers spelled out. Quotation marks are plain text.
         return Table(name, rows, ["id", "original", "normalized"], text.encoding)
     return parse_table(text, replace(layout, separator="bar"), name)

@@ -1,4 +1,16 @@
-"""Ways to get an output from a model. `greedy.py` and `one_pass.py` are the two basic ones."""
+"""Ways to get an output from a trained model, one algorithm to a file.
+
+    model.py           what an algorithm can ask of the model
+    greedy.py          autoregressive (AR): one token a pass, always the likeliest. Start here.
+    sample.py          AR, drawing each token at random
+    beam.py            AR, keeping several outputs in the running
+    teacher_forced.py  AR as training sees it
+    one_pass.py        non-autoregressive (NAT): all tokens in one pass
+    mask_predict.py    NAT, improved over several passes
+    draft_verify.py    NAT drafts and AR checks
+
+Each decodes one source and records nothing. `explorer/inference/` runs many at once, and notes what they ask.
+"""
 
 from explorer.decoding.beam import Beam
 from explorer.decoding.decoder import Decoder

@@ -1,90 +1,60 @@
-"""Beam search: keep the few best prefixes instead of one."""
+"""Beam search: keep the few best outputs so far instead of one, because the likeliest token can lead to a dead end."""
 
 import math
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from explorer.decoding.decoder import Log, OneAtATime, describe
-from explorer.decoding.reader import Reader
-from explorer.decoding.trace import Hypothesis, Output, Pass
-from explorer.model.transformer import Mode
+from explorer.decoding.decoder import Autoregressive
+from explorer.decoding.model import Model, before_end
 from explorer.settings import between
 
-PRUNED_SHOWN = 2  # of the many candidates that miss the beam, a trace keeps the best few
 
-
-class Candidate(NamedTuple):
+class Branch(NamedTuple):
     tokens: tuple[int, ...]
     total: float  # the sum of its tokens' log-probabilities
-    row: int  # the live prefix that it extends
-    place: int  # its rank in its pass
 
 
-@dataclass(frozen=True)
-class Beam(OneAtATime):
+@dataclass(frozen=True, kw_only=True)
+class Beam(Autoregressive):
     name = "beam"
-    width: int = between(1, 256, default=4)
+    width: int = between(1, 256, default=4, in_page=8)
     length_penalty: float = between(0, 2, default=0.6)  # 0 favours short outputs; the paper uses 0.6
-    prefix: tuple[int, ...] = ()
 
-    def score(self, total: float, length: int) -> float:
-        """Every token lowers the total, so longer outputs are forgiven some of it (Wu et al., 2016)."""
-        return float(total / ((5 + length) / 6) ** self.length_penalty)
-
-    def final_score(self, candidate: Candidate) -> float:
-        return self.score(candidate.total, len(candidate.tokens))
-
-    def expand(self, live: list[Candidate], scores: Tensor) -> list[Candidate]:
-        """The best one-token extensions of the live prefixes, best first."""
-        totals = scores.double() + torch.tensor([[candidate.total] for candidate in live], dtype=torch.double)
-        if (position := len(live[0].tokens)) < len(self.prefix):
-            token = self.prefix[position]
-            return [Candidate((*live[0].tokens, token), max(float(totals[0, token]), -1e4), 0, 0)]
-        best, places = totals.flatten().topk(min(self.width + PRUNED_SHOWN, totals.numel()))
-        found = (divmod(place, scores.size(1)) for place in places.tolist())
-        return [
-            Candidate((*live[row].tokens, token), total, row, rank)
-            for rank, (total, (row, token)) in enumerate(zip(best.tolist(), found, strict=True))
-            if total > -math.inf
-        ]
-
-    def run_one(self, reader: Reader, log: Log) -> Output:
-        begin, end, limit = reader.tokenizer.begin, reader.tokenizer.end, reader.rows[0].limit
-        live, finished = [Candidate((), 0.0, 0, 0)], list[Candidate]()
-        for passes in range(1, limit + 1):  # noqa: B007 - the count is used after the loop
-            scores = reader.next_token([(begin, *candidate.tokens) for candidate in live])
-            candidates = self.expand(live, scores)
-            if log is not None:
-                log.append(self.record(candidates, live, scores, log, reader))
-            finished += [candidate for candidate in candidates[: self.width] if candidate.tokens[-1] == end]
-            live = [candidate for candidate in candidates[: self.width] if candidate.tokens[-1] != end]
-            # At best, a live prefix goes on to the limit with certain tokens only.
-            if not live or (finished and max(map(self.final_score, finished)) >= self.score(live[0].total, limit)):
+    def decode(self, model: Model) -> list[int]:
+        live, finished = [Branch((), 0.0)], list[Branch]()
+        while live and len(live[0].tokens) < model.limit:
+            log_probabilities = model.next_token_for_each([branch.tokens for branch in live])
+            best = best_extensions(live, log_probabilities, self.width)
+            finished += [branch for branch in best if branch.tokens[-1] == model.end]
+            live = [branch for branch in best if branch.tokens[-1] != model.end]
+            # At best, a live branch goes on to the limit without losing any more probability.
+            if live and finished and max(map(self.score, finished)) >= live[0].total / self.penalty(model.limit):
                 break
-            reader = reader.select([candidate.row for candidate in live])
-        best = max(finished or live, key=self.final_score)
-        tokens = list(best.tokens[:-1] if finished else best.tokens)
-        return Output(tokens, passes, cut_off=not finished, winner=(len(best.tokens) - 1, best.place))
+        winner = max(finished or live, key=self.score)
+        return before_end(list(winner.tokens), model.end)
 
-    def record(
-        self, candidates: list[Candidate], live: list[Candidate], scores: Tensor, log: list[Pass], reader: Reader
-    ) -> Pass:
-        read = [(reader.tokenizer.begin, *candidate.tokens)[-2] for candidate in candidates]
-        slots = describe(read, [c.tokens[-1] for c in candidates], scores[[c.row for c in candidates]])
-        hypotheses = []
-        for candidate, slot in zip(candidates, slots, strict=True):
-            parent = live[candidate.row].place if log else None
-            earlier = () if parent is None else log[-1].hypotheses[parent].slots
-            status: Literal["live", "finished", "pruned"] = (
-                "pruned"
-                if candidate.place >= self.width
-                else "finished"
-                if slot.written == reader.tokenizer.end
-                else "live"
-            )
-            last = slot._replace(mark="forced") if len(log) < len(self.prefix) else slot
-            hypotheses.append(Hypothesis((*earlier, last), parent, self.final_score(candidate), status))
-        return Pass(Mode.AR, tuple(hypotheses))
+    def score(self, branch: Branch) -> float:
+        return branch.total / self.penalty(len(branch.tokens))
+
+    def penalty(self, length: int) -> float:
+        """Every token lowers the total, so longer outputs are forgiven some of it (Wu et al., 2016)."""
+        return float(((5 + length) / 6) ** self.length_penalty)
+
+    @property
+    def breadth(self) -> int:
+        return self.width
+
+
+def best_extensions(live: list[Branch], log_probabilities: Tensor, count: int) -> list[Branch]:
+    """Of all the ways to add one token to one branch, the `count` likeliest, best first."""
+    totals = log_probabilities + torch.tensor([[branch.total] for branch in live], dtype=torch.double)
+    best, places = totals.flatten().topk(min(count, totals.numel()))
+    extensions = []
+    for total, place in zip(best.tolist(), places.tolist(), strict=True):
+        row, token = divmod(place, totals.size(1))
+        if total > -math.inf:
+            extensions.append(Branch((*live[row].tokens, token), total))
+    return extensions

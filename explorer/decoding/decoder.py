@@ -1,56 +1,34 @@
-"""The interface of all decoders. A decoder is its options and one method."""
+"""What all decoders have in common. A decoder is its options, a few traits, and one method."""
 
-import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
-from torch import Tensor
-
-from explorer.decoding.reader import Reader
-from explorer.decoding.trace import Choice, Output, Pass, Slot
+from explorer.decoding.model import Model
+from explorer.model.modes import Mode
 from explorer.settings import Checked
 
-Log = list[Pass] | None  # where to record the passes; None records nothing
-ALTERNATIVES = 5
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Decoder(Checked, ABC):
+    """Its fields are its options: they become the command's flags and the page's fields."""
+
     name: ClassVar[str]
-    needs_nat: ClassVar[bool] = False  # the model must have learned to fill in blanks
-    asks_length: ClassVar[bool] = False
-    takes_likeliest: ClassVar[bool] = False  # only the order of a slot's scores decides the output
+    modes: ClassVar[tuple[Mode, ...]]  # the jobs that the model must have learned
+    compares_only: ClassVar[bool] = False  # it only asks which token is likeliest, so logits would do
+    random: ClassVar[bool] = False  # its output differs from the other decoders' by design
 
     @abstractmethod
-    def run(self, reader: Reader, log: Log) -> list[Output]:
-        """Decode every row. A log is kept only for a single row."""
+    def decode(self, model: Model) -> list[int]:
+        """The output's tokens, without BEGIN and END."""
+
+    @property
+    def breadth(self) -> int:
+        """How many outputs it keeps in the running."""
+        return 1
 
 
-@dataclass(frozen=True)
-class OneAtATime(Decoder):
-    """A decoder that uses the batch for its own hypotheses, or whose rows would not stay in step."""
-
-    def run(self, reader: Reader, log: Log) -> list[Output]:
-        return [self.run_one(reader.select([row]), log) for row in range(len(reader.rows))]
-
-    @abstractmethod
-    def run_one(self, reader: Reader, log: Log) -> Output: ...
-
-
-def likeliest(scores: Tensor) -> list[Any]:
-    """The best token of each slot. NumPy finds it in a fraction of torch's time."""
-    return scores.numpy().argmax(axis=-1).tolist()
-
-
-def describe(read: Sequence[int], written: Sequence[int], scores: Tensor) -> list[Slot]:
-    """Slots for the trace, from log-probabilities [slot, vocabulary]."""
-    best, tokens = scores.topk(min(ALTERNATIVES, scores.size(-1)))
-    alternatives = [
-        tuple(Choice(token, math.exp(score)) for token, score in zip(*row, strict=True) if score > -math.inf)
-        for row in zip(tokens.tolist(), best.tolist(), strict=True)
-    ]
-    table = scores.numpy()
-    chances = [math.exp(table[slot, token]) for slot, token in enumerate(written)]
-    return [Slot(*slot) for slot in zip(read, written, chances, alternatives, strict=True)]
+@dataclass(frozen=True, kw_only=True)
+class Autoregressive(Decoder):
+    modes: ClassVar[tuple[Mode, ...]] = (Mode.AR,)
+    prefix: tuple[int, ...] = ()  # tokens that the user forces; until they are written, the model offers no others

@@ -1,90 +1,91 @@
-"""Mask-Predict (Ghazvininejad et al., 2019): fill every slot, blank the least sure ones, fill those again."""
+"""Mask-Predict (Ghazvininejad et al., 2019): fill every slot, blank the least sure ones, and fill those again.
+
+From the second pass on, a blank slot can see the tokens that were kept, so the slots come to agree.
+"""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from statistics import fmean
 from typing import NamedTuple
 
-import torch
 from torch import Tensor
 
-from explorer.data.tokenizers import BLANK, PAD
-from explorer.decoding.decoder import Log, OneAtATime, describe
-from explorer.decoding.one_pass import blank_slots
-from explorer.decoding.reader import Reader
-from explorer.decoding.trace import Hypothesis, Output, Pass
+from explorer.decoding.decoder import Decoder
+from explorer.decoding.model import Model, likeliest
 from explorer.messages import ExplorerError
-from explorer.model.transformer import Mode
-from explorer.settings import between
+from explorer.model.modes import Mode
+from explorer.settings import a_length, between
 
 
 class Edit(NamedTuple):
-    """The user's hand: after so many passes, pin a token to a slot for good, or blank it once."""
+    """The user's change after so many passes: a token pinned to a slot for good, or None to blank the slot once."""
 
     after: int
     slot: int
-    token: int = BLANK
+    token: int | None = None
 
 
-@dataclass(frozen=True)
-class MaskPredict(OneAtATime):
+@dataclass
+class Candidate:
+    """An output of one length."""
+
+    tokens: list[int]
+    confidence: dict[int, float] = field(default_factory=dict)  # the log-probability of each slot that the model wrote
+
+    def blank_least_sure(self, count: int, blank: int) -> None:
+        for slot in sorted(self.confidence, key=lambda slot: (self.confidence[slot], slot))[:count]:
+            self.tokens[slot] = blank
+
+    def fill(self, log_probabilities: Tensor, blank: int) -> None:
+        for slot, token in enumerate(likeliest(log_probabilities)):
+            if self.tokens[slot] == blank:
+                self.tokens[slot] = token
+                self.confidence[slot] = log_probabilities[slot, token].item()
+
+    def apply(self, edit: Edit, blank: int) -> None:
+        if edit.slot >= len(self.tokens):
+            raise ExplorerError("error.edit_slot", last=len(self.tokens) - 1)
+        self.tokens[edit.slot] = blank if edit.token is None else edit.token
+        self.confidence.pop(edit.slot, None)  # a slot without a confidence is never among the least sure
+
+    def score(self) -> float:
+        return fmean(self.confidence.values() or [0])
+
+
+@dataclass(frozen=True, kw_only=True)
+class MaskPredict(Decoder):
     name = "mask-predict"
-    needs_nat = asks_length = True
-    passes: int = between(1, 64, default=10)
-    candidates: int = between(1, 8, default=3)  # lengths tried side by side
-    length: int | None = between(1, 1024, default=None)  # try this length alone
+    modes = (Mode.EXACT,)
+    passes: int = between(1, 64, default=10, in_page=20)
+    candidates: int = between(1, 8, default=3, in_page=5)  # so many lengths are tried side by side
+    length: int | None = a_length()  # try this length alone
     edits: tuple[Edit, ...] = ()
 
-    def run_one(self, reader: Reader, log: Log) -> Output:
-        lengths = [self.length] if self.length else likely_lengths(reader.lengths()[0], self.candidates)
-        if not all(0 <= edit.slot < min(lengths) and 0 <= edit.after <= 64 for edit in self.edits):
-            raise ExplorerError("error.edit_slot", last=min(lengths) - 1)
-        reader = reader.select([0] * len(lengths))
-        tokens = blank_slots(lengths)  # [candidate, slot]
-        confidence = torch.zeros(tokens.shape)  # each token's log-probability when it was last written
-        fixed = tokens == PAD  # never blanked: padding and pins
-        passes = max([self.passes, *(edit.after + 1 for edit in self.edits)])
-        for done in range(passes):
-            read = tokens.masked_fill(self.least_sure(confidence, fixed, lengths, done), BLANK)
-            for edit in self.edits:
-                if edit.after == done:
-                    read[:, edit.slot], fixed[:, edit.slot] = edit.token, edit.token != BLANK
-            scores = reader.every_slot(read, Mode.EXACT)
-            best, likeliest_tokens = scores.max(dim=-1)
-            tokens = torch.where(read == BLANK, likeliest_tokens, read)
-            confidence = torch.where(read == BLANK, best, confidence).masked_fill(fixed, 0)
-            means = confidence.sum(dim=1) / (~fixed).sum(dim=1).clamp(min=1)
-            if log is not None:
-                log.append(record(read, tokens, scores, fixed, means, lengths, log))
-        winner = int(means.argmax())
-        return Output(tokens[winner, : lengths[winner]].tolist(), passes, winner=(-1, winner))
+    def decode(self, model: Model) -> list[int]:
+        lengths = [self.length] if self.length else likely_lengths(model.lengths(), self.candidates)
+        candidates = [Candidate([model.blank] * length) for length in lengths]
+        for done in range(max([self.passes, *(edit.after + 1 for edit in self.edits)])):
+            for candidate in candidates:
+                candidate.blank_least_sure(self.to_blank(len(candidate.tokens), done), model.blank)
+                for edit in self.edits:
+                    if edit.after == done:
+                        candidate.apply(edit, model.blank)
+            answers = model.fill_each([candidate.tokens for candidate in candidates])
+            for candidate, log_probabilities in zip(candidates, answers, strict=True):
+                candidate.fill(log_probabilities, model.blank)
+        return max(candidates, key=Candidate.score).tokens
 
-    def least_sure(self, confidence: Tensor, fixed: Tensor, lengths: list[int], done: int) -> Tensor:
-        """[candidate, slot]: which to blank. Their share falls evenly, from all slots in the first pass."""
+    def to_blank(self, length: int, done: int) -> int:
+        """The number falls evenly from pass to pass, from all the slots to a few."""
         left = self.passes - done
-        counts = torch.tensor([[max(length * left // self.passes, 1) if left > 0 else 0] for length in lengths])
-        ranks = confidence.masked_fill(fixed, math.inf).argsort(dim=1, stable=True).argsort(dim=1)
-        return (ranks < counts) & ~fixed
+        return max(length * left // self.passes, 1) if left > 0 else 0
+
+    @property
+    def breadth(self) -> int:
+        return self.candidates
 
 
-def likely_lengths(scores: Tensor, count: int) -> list[int]:
-    """Lengths that the predictor all but rules out are not tried: a confident filling could still win with one."""
-    best, lengths = scores.topk(min(count, len(scores)))
+def likely_lengths(log_probabilities: Tensor, count: int) -> list[int]:
+    """A length a hundred times less likely than the best is not tried: a confident filling could win with it."""
+    best, lengths = log_probabilities.topk(min(count, len(log_probabilities)))
     return list(lengths[best > best[0] - math.log(100)].tolist())
-
-
-def record(
-    read: Tensor, tokens: Tensor, scores: Tensor, fixed: Tensor, means: Tensor, lengths: list[int], log: list[Pass]
-) -> Pass:
-    hypotheses = []
-    for row, length in enumerate(lengths):
-        slots = describe(read[row, :length].tolist(), tokens[row, :length].tolist(), scores[row, :length])
-        for place, slot in enumerate(slots):
-            before = log[-1].hypotheses[row].slots[place] if log else slot
-            if fixed[row, place]:
-                slots[place] = slot._replace(mark="pinned", probability=1.0, alternatives=before.alternatives)
-            elif slot.read != BLANK:  # the model is not trained to say anything about a slot that it can read
-                slots[place] = before._replace(read=slot.read, mark="kept")
-            elif slot.written != before.written:
-                slots[place] = slot._replace(mark="changed")
-        hypotheses.append(Hypothesis(tuple(slots), row if log else None, float(means[row])))
-    return Pass(Mode.EXACT, tuple(hypotheses))

@@ -1,4 +1,4 @@
-"""Autoregressive decoding that draws each token at random from a reshaped distribution."""
+"""Sampling: like greedy decoding, but each token is drawn at random, so the same source can give other outputs."""
 
 import math
 from dataclasses import dataclass
@@ -7,42 +7,46 @@ from random import Random
 import torch
 from torch import Tensor
 
-from explorer.decoding.greedy import Greedy
-from explorer.decoding.reader import Row
-from explorer.decoding.trace import Choice, Slot
+from explorer.decoding.decoder import Autoregressive
+from explorer.decoding.model import Model
 from explorer.settings import between
 
 
-@dataclass(frozen=True)
-class Sample(Greedy):
+@dataclass(frozen=True, kw_only=True)
+class Sample(Autoregressive):
     name = "sample"
-    takes_likeliest = False
-    temperature: float = between(0.01, 10, default=1.0)  # below 1 sharpens, above 1 flattens
-    top_k: int = between(0, 1000, default=0)  # keep the k likeliest tokens; 0 keeps all
-    top_p: float = between(0.01, 1, default=1.0)  # then the fewest that together reach p
+    random = True
+    temperature: float = between(0.01, 10, default=1.0)  # below 1 sharpens the distribution, above 1 flattens it
+    top_k: int = between(0, 1000, default=0)  # keep only the k likeliest tokens; 0 keeps all
+    top_p: float = between(0.01, 1, default=1.0)  # of those, keep the fewest whose probabilities add up to p
     seed: int = between(0, 2**31 - 1, default=0)
 
-    def reshape(self, scores: Tensor) -> Tensor:
-        """Log-probabilities [row, vocabulary] -> the probabilities to draw from."""
-        scores = scores.double() / self.temperature
-        if self.top_k == 0 and self.top_p == 1:
-            return scores.softmax(dim=-1)
-        ranked, order = scores.sort(dim=-1, descending=True, stable=True)
-        if self.top_k:
-            ranked[:, self.top_k :] = -math.inf
-        shares = ranked.softmax(dim=-1)
-        ranked[shares.cumsum(dim=-1) - shares >= self.top_p] = -math.inf
-        return torch.zeros_like(scores).scatter(-1, order, ranked.softmax(dim=-1))
+    def decode(self, model: Model) -> list[int]:
+        tokens: list[int] = []
+        while len(tokens) < model.limit:
+            probabilities = self.reshape(model.next_token(tokens))
+            # Each draw has a seed of its own, so that forcing one token does not change the luck of the later ones.
+            token = draw(probabilities, Random(f"{self.seed} {model.index} {len(tokens)}"))
+            if token == model.end:
+                break
+            tokens.append(token)
+        return tokens
 
-    def choose(self, scores: Tensor, rows: list[Row], position: int) -> list[int]:
-        """Each draw has its own seed, so it does not depend on the batch or on what was forced before it."""
-        draws = torch.tensor(
-            [[Random(f"{self.seed} {row.index} {position}").random()] for row in rows], dtype=torch.double
-        )
-        totals = self.reshape(scores).cumsum(dim=-1)
-        return torch.searchsorted(totals, draws * totals[:, -1:], right=True)[:, 0].tolist()
+    def reshape(self, log_probabilities: Tensor) -> Tensor:
+        """The probabilities to draw from."""
+        logits = log_probabilities.double() / self.temperature
+        if self.top_k or self.top_p < 1:
+            ranked, tokens = logits.sort(descending=True, stable=True)
+            if self.top_k:
+                ranked[self.top_k :] = -math.inf
+            probabilities = ranked.softmax(dim=-1)
+            likelier_together = probabilities.cumsum(dim=-1) - probabilities
+            ranked[likelier_together >= self.top_p] = -math.inf
+            logits[tokens] = ranked
+        return logits.softmax(dim=-1)
 
-    def explain(self, read: int, written: int, scores: Tensor) -> Slot:
-        slot, reshaped = super().explain(read, written, scores), self.reshape(scores)[0]
-        shown = {choice.token: choice.probability for choice in slot.alternatives} | {written: slot.probability}
-        return slot._replace(alternatives=tuple(Choice(t, p, float(reshaped[t])) for t, p in shown.items()))
+
+def draw(probabilities: Tensor, rng: Random) -> int:
+    """Lays the probabilities end to end, and takes the token on which a random point falls."""
+    ends = probabilities.cumsum(dim=-1)
+    return int(torch.searchsorted(ends, rng.random() * ends[-1], right=True))

@@ -7,13 +7,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-LANGUAGES = {"en": "EN", "zh": "中文"}
+LANGUAGES = {"en": "EN", "zh": "中文"}  # the code that names each file here, and what the page's switch calls it
 
 
 @cache
 def catalogue(language: str) -> dict[str, str]:
+    """A sentence that a language lacks is given in English."""
     sentences: dict[str, str] = json.loads(Path(__file__).with_name(f"{language}.json").read_bytes())
-    return sentences
+    return sentences if language == "en" else catalogue("en") | sentences
 
 
 @dataclass(frozen=True)

@@ -1,86 +1,94 @@
-"""Scaled dot-product attention and its two uses (section 3.2 of "Attention Is All You Need")."""
+"""Scaled dot-product attention, and its two uses (section 3.2 of the paper)."""
 
 import math
-from typing import NamedTuple
 
-import torch
-from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
+from torch import Tensor, nn
 
 from explorer.model.cache import Cache, KeysValues
 from explorer.model.config import ModelConfig
-from explorer.model.parts import Linear, Module
-from explorer.model.probe import Probe
+from explorer.model.positions.base import Order
+from explorer.model.probe import NO_PROBE, Probe
 
 
-class Sight(NamedTuple):
-    """Where each query may look. Both broadcast to [batch, head, query, key]."""
-
-    visible: Tensor | None  # False hides a key; None hides nothing
-    bias: Tensor | None = None  # added to the scores, by relative positions
-
-
-def attend(query: Tensor, key: Tensor, value: Tensor, sight: Sight, scale: float, probe: Probe) -> Tensor:
-    """Mix `value` by how well each query matches each key."""
-    visible, bias = sight
-    if not probe.wants("products", "scores", "weights"):
-        mask = visible if bias is None else hide(bias.to(query.dtype), visible, -math.inf)
-        return scaled_dot_product_attention(query, key, value, mask, scale=scale)  # the lines below, fused
-    products = probe("products", query.float() @ key.float().mT)  # [batch, head, query, key]
-    scores = probe("scores", products * scale if bias is None else products * scale + probe("bias", bias))
-    weights = hide(scores, visible, -math.inf).softmax(dim=-1)
-    weights = probe("weights", hide(weights, visible, 0))  # they are 0 already, unless a row sees nothing at all
-    return weights.to(value.dtype) @ value
-
-
-def hide(x: Tensor, visible: Tensor | None, instead: float) -> Tensor:
-    return x if visible is None else x.where(visible, instead)
-
-
-def look_ahead_mask(queries: int, keys: int, device: torch.device) -> Tensor:
-    """[query, key]: a token sees itself and all before it. With a cache, the queries are the last keys."""
-    return torch.ones(queries, keys, dtype=torch.bool, device=device).tril(keys - queries)
+def attention(
+    query: Tensor,  # [batch, head, query, head width]
+    key: Tensor,  # [batch, head, key, head width]
+    value: Tensor,  # [batch, head, key, head width]
+    mask: Tensor | None = None,  # True where a query may look at a key
+    bias: Tensor | None = None,  # not in the paper; see positions/relative.py
+    scaled: bool = True,
+    probe: Probe = NO_PROBE,
+) -> tuple[Tensor, Tensor]:
+    """Equation 1, softmax(Q Kᵀ / √d) V: mix the values by how well each query matches each key."""
+    scores = probe("products", query.float() @ key.float().transpose(-2, -1))  # [batch, head, query, key]
+    if scaled:  # long vectors have large products, which would leave the softmax with one winner and no gradient
+        scores = scores / math.sqrt(query.size(-1))
+    if bias is not None:
+        scores = scores + probe("bias", bias)
+    scores = probe("scores", scores)
+    if mask is not None:
+        scores = scores.masked_fill(~mask, -math.inf)  # exp(-inf) is 0, so a hidden key gets no weight
+    weights = scores.softmax(dim=-1)  # each query's weights add up to 1
+    if mask is not None:
+        weights = weights.masked_fill(~mask, 0)  # a query that may look nowhere would have NaN
+    weights = probe("weights", weights)
+    return weights.to(value.dtype) @ value, weights
 
 
-def padding_mask(present: Tensor | None) -> Tensor | None:
-    """[batch, 1, 1, key]: no head and no query sees padding."""
-    return None if present is None else present[:, None, None, :]
-
-
-class MultiHeadAttention(Module):
-    """Several small attentions side by side, each free to look somewhere else."""
+class MultiHeadAttention(nn.Module):
+    """Several small attentions side by side, each free to look somewhere else (section 3.2.2)."""
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
         self.heads = config.heads
-        self.scale = config.score_scale
-        self.query = Linear(config.width, config.width)
-        self.key = Linear(config.width, config.width)
-        self.value = Linear(config.width, config.width)
-        self.output = Linear(config.width, config.width)
+        self.scaled = config.scale_scores
+        self.query = nn.Linear(config.width, config.width)  # W^Q, for all the heads at once
+        self.key = nn.Linear(config.width, config.width)  # W^K
+        self.value = nn.Linear(config.width, config.width)  # W^V
+        self.output = nn.Linear(config.width, config.width)  # W^O
 
-    def split(self, x: Tensor) -> Tensor:
+    def split_heads(self, x: Tensor) -> Tensor:
         """[batch, position, width] -> [batch, head, position, head width]"""
-        batch, positions, _ = x.shape
-        return x.view(batch, positions, self.heads, -1).transpose(1, 2)
+        batch, positions, width = x.shape
+        return x.view(batch, positions, self.heads, width // self.heads).transpose(1, 2)
 
-    def keys_values(self, x: Tensor, probe: Probe) -> KeysValues:
-        key = probe("key", self.split(self.key(x)))
-        value = probe("value", self.split(self.value(x)))
-        return KeysValues(key, value)
+    def join_heads(self, x: Tensor) -> Tensor:
+        """[batch, head, position, head width] -> [batch, position, width]"""
+        return x.transpose(1, 2).flatten(2)
 
-    def forward(self, x: Tensor, probe: Probe, sight: Sight, context: KeysValues) -> Tensor:
-        query = probe("query", self.split(self.query(x)))
-        heads = probe("heads", attend(query, context.key, context.value, sight, self.scale, probe))
-        joined = probe("joined", heads.transpose(1, 2).flatten(2))  # [batch, position, width]
-        return self.output(joined)
+    def attend(
+        self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, bias: Tensor | None, probe: Probe
+    ) -> Tensor:
+        """Every head's own mix of its values."""
+        heads, _ = attention(query, key, value, mask, bias, self.scaled, probe)
+        return heads
 
 
 class SelfAttention(MultiHeadAttention):
     """Queries, keys and values all come from the same tokens."""
 
-    def forward(self, x: Tensor, probe: Probe, sight: Sight, cache: Cache | None) -> Tensor:  # type: ignore[override]
-        context = self.keys_values(x, probe)
-        if cache is not None:
-            context = cache.extend(self, context)
-        return super().forward(x, probe, sight, context)
+    def forward(self, x: Tensor, probe: Probe, mask: Tensor | None, order: Order, cache: Cache | None = None) -> Tensor:
+        query = probe("query", self.split_heads(self.query(x)))
+        key = probe("key", self.split_heads(self.key(x)))
+        value = probe("value", self.split_heads(self.value(x)))
+        if order.rotate is not None:  # not in the paper; see positions/rotary.py
+            query, key = probe("rotated_query", order.rotate(query)), probe("rotated_key", order.rotate(key))
+        if cache is not None:  # x holds only the new tokens, which look at the earlier ones too
+            key, value = cache.extend(self, key, value)
+        heads = probe("heads", self.attend(query, key, value, mask, order.bias, probe))
+        return self.output(probe("joined", self.join_heads(heads)))
+
+
+class CrossAttention(MultiHeadAttention):
+    """The decoder asks and the encoder answers: queries come from the target, keys and values from the source."""
+
+    def keys_values(self, encoded: Tensor, probe: Probe) -> KeysValues:
+        """Made once, since the encoded source does not change while the decoder writes."""
+        key = probe("key", self.split_heads(self.key(encoded)))
+        value = probe("value", self.split_heads(self.value(encoded)))
+        return KeysValues(key, value)
+
+    def forward(self, x: Tensor, probe: Probe, source: KeysValues, mask: Tensor | None) -> Tensor:
+        query = probe("query", self.split_heads(self.query(x)))
+        heads = probe("heads", self.attend(query, source.key, source.value, mask, None, probe))
+        return self.output(probe("joined", self.join_heads(heads)))

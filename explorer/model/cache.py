@@ -1,10 +1,10 @@
-"""What the decoder keeps between passes, so that nothing is computed twice."""
+"""What the decoder keeps from one pass to the next, so that nothing is computed twice."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 
 class KeysValues(NamedTuple):
@@ -17,35 +17,42 @@ class KeysValues(NamedTuple):
 
 @dataclass(frozen=True)
 class Memory:
-    """The encoded source. Its keys and values never change while the decoder writes."""
+    """The encoded source, which stays the same while the decoder writes."""
 
     states: Tensor  # [batch, source, width]
-    present: Tensor | None  # [batch, source], False on padding; None if there is none
-    layers: tuple[KeysValues, ...]  # for each decoder layer's cross-attention
+    is_real: Tensor | None  # [batch, source], False on padding; None if there is none
+    keys_values: tuple[KeysValues, ...]  # for each decoder layer's cross-attention
 
     def select(self, rows: Tensor) -> "Memory":
-        present = None if self.present is None else self.present[rows]
-        return Memory(self.states[rows], present, tuple(kv.select(rows) for kv in self.layers))
+        """These rows of the batch. A row may be named several times."""
+        is_real = None if self.is_real is None else self.is_real[rows]
+        return Memory(self.states[rows], is_real, tuple(layer.select(rows) for layer in self.keys_values))
 
 
 @dataclass
 class Cache:
-    """Self-attention keys and values of the tokens read so far. Under the causal mask they never change."""
+    """Each self-attention's keys and values for the tokens read so far.
+
+    Under the look-ahead mask, a later token cannot change them. So each pass needs to compute only its new token.
+    """
 
     length: int = 0
-    past: dict[object, KeysValues] = field(default_factory=dict)
+    past: dict[nn.Module, KeysValues] = field(default_factory=dict)
 
-    def extend(self, layer: object, new: KeysValues) -> KeysValues:
-        if (old := self.past.get(layer)) is not None:
-            new = KeysValues(torch.cat([old.key, new.key], dim=2), torch.cat([old.value, new.value], dim=2))
-        self.past[layer] = new
-        return new
+    def extend(self, layer: nn.Module, key: Tensor, value: Tensor) -> KeysValues:
+        """Adds the new tokens' keys and values, and returns those of all tokens."""
+        if layer in self.past:
+            earlier = self.past[layer]
+            key, value = torch.cat([earlier.key, key], dim=2), torch.cat([earlier.value, value], dim=2)
+        self.past[layer] = KeysValues(key, value)
+        return self.past[layer]
 
     def forget(self, start: int) -> None:
         """Drops the tokens from `start` on, so that others can be read in their place."""
         if start < self.length:
             self.length = start
-            self.past = {layer: KeysValues(*(x[:, :, :start] for x in kv)) for layer, kv in self.past.items()}
+            for layer, (key, value) in self.past.items():
+                self.past[layer] = KeysValues(key[:, :, :start], value[:, :, :start])
 
     def select(self, rows: Tensor) -> "Cache":
-        return Cache(self.length, {layer: kv.select(rows) for layer, kv in self.past.items()})
+        return Cache(self.length, {layer: past.select(rows) for layer, past in self.past.items()})

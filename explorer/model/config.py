@@ -1,6 +1,5 @@
 """The shape of a model. Each switch removes or changes one idea of the paper, to show what it is for."""
 
-import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -18,7 +17,7 @@ class ModelConfig(Checked):
     dropout: float = between(0, 0.9, default=0.0)
     norm: Literal["before", "after"] = "before"  # before the sublayer, or after the residual sum (the paper)
     residuals: bool = True
-    positions: Literal["sinusoidal", "learned", "relative", "none"] = "sinusoidal"
+    positions: Literal["sinusoidal", "learned", "relative", "rotary", "none"] = "sinusoidal"
     position_base: int = between(2, 100_000, default=100)  # the paper's 10,000 suits long inputs
     scale_scores: bool = True  # divide attention scores by the square root of the head's width
     causal_mask: bool = True  # in training; decoding is always causal
@@ -37,9 +36,8 @@ class ModelConfig(Checked):
             raise ExplorerError("error.width_heads", width=self.width, heads=self.heads)
 
     @property
-    def score_scale(self) -> float:
-        """Long vectors have large products, which would leave the softmax with one winner and no gradient."""
-        return 1 / math.sqrt(self.width // self.heads) if self.scale_scores else 1.0
+    def encoder_positions(self) -> str:
+        return self.positions if self.source_positions == "same" else self.source_positions
 
     def size(self, vocabulary: int = 0) -> int:
         """The number of weights in the matrices, which is nearly all of them."""

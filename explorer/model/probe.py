@@ -9,38 +9,38 @@ from dataclasses import dataclass, field
 
 from torch import Tensor
 
-Edit = Callable[[Tensor], Tensor]
+Patch = Callable[[Tensor], Tensor]
 
 
 @dataclass(frozen=True)
 class Probe:
-    """Records the tensors whose full names end with one of `record`, and replaces those named in `edits`."""
+    """Records the tensors whose full names end with one of `record`, and replaces those named in `patches`."""
 
     record: tuple[str, ...] = ()
-    edits: Mapping[str, Edit] = field(default_factory=dict)
+    patches: Mapping[str, Patch] = field(default_factory=dict)
     seen: dict[str, Tensor] = field(default_factory=dict)
     prefix: str = ""
 
     def __call__(self, name: str, x: Tensor) -> Tensor:
-        if not (self.record or self.edits):
+        if not (self.record or self.patches):
             return x
         name = self.prefix + name
-        if name in self.edits:
-            x = self.edits[name](x)
+        if name in self.patches:
+            x = self.patches[name](x)
         if name.endswith(self.record):
             self.seen[name] = x
         return x
 
     def at(self, part: str | int) -> "Probe":
         """The same probe, one level down: `probe.at("decoder").at(1).at("cross")`."""
-        if not (self.record or self.edits):
+        if not (self.record or self.patches):
             return self
-        return Probe(self.record, self.edits, self.seen, f"{self.prefix}{part}.")
+        return Probe(self.record, self.patches, self.seen, f"{self.prefix}{part}.")
 
     def wants(self, *names: str) -> bool:
-        if not (self.record or self.edits):
+        if not (self.record or self.patches):
             return False
-        return any(self.prefix + name in self.edits or (self.prefix + name).endswith(self.record) for name in names)
+        return any(self.prefix + name in self.patches or (self.prefix + name).endswith(self.record) for name in names)
 
 
 NO_PROBE = Probe()

@@ -1,68 +1,112 @@
-"""The whole model: an encoder, one decoder that works in three modes, and a length predictor."""
+"""The whole model (figure 1 of the paper).
+
+source tokens -> embedding + positions -> encoder layers -> memory
+                                                              | cross-attention
+target tokens -> embedding + positions -> decoder layers <----+
+                                                |
+                                             logits: for each position, how well each token would come next
+"""
 
 from collections.abc import Iterable
-from enum import IntEnum
 from typing import cast
 
 import torch
 from torch import Tensor, nn
 
-from explorer.model.attention import Sight, look_ahead_mask, padding_mask
+from explorer.model.audio import AudioFrontEnd, AudioShape
 from explorer.model.cache import Cache, Memory
 from explorer.model.config import ModelConfig
-from explorer.model.frontends import AudioFrontEnd, AudioShape, Embedding
+from explorer.model.embedding import Embedding
 from explorer.model.layers import DecoderLayer, EncoderLayer, final_norm
-from explorer.model.parts import Dropout, Module
-from explorer.model.positions import Positions, sinusoids
+from explorer.model.length import LengthPredictor
+from explorer.model.masks import PAD, look_ahead_mask, padding_mask
+from explorer.model.modes import Mode
+from explorer.model.positions import make_positions
 from explorer.model.probe import NO_PROBE, Probe
 
 
-class Mode(IntEnum):
-    """What the decoder is asked to do. A learned vector, added to every slot, tells it which."""
-
-    AR = 0  # write the next token, seeing only earlier ones
-    EXACT = 1  # fill in the blanks; there are as many slots as tokens
-    CANVAS = 2  # fill in the blanks; there are too many slots, so fill the rest with END
-
-
-class LengthPredictor(Module):
-    """Guesses the output's length from the average source vector and the source's own length."""
-
-    counts: Tensor
-
-    def __init__(self, longest_source: int, config: ModelConfig) -> None:
-        super().__init__()
-        self.register_buffer("counts", sinusoids(longest_source + 1, config.width, base=100), persistent=False)
-        self.hidden = nn.Linear(config.width, config.width)
-        self.lengths = nn.Linear(config.width, config.max_length + 1)
-
-    def forward(self, memory: Memory) -> Tensor:
-        states = memory.states
-        present = states.new_ones(states.shape[:2], dtype=torch.bool) if memory.present is None else memory.present
-        count = present.sum(dim=1)
-        average = (states * present[..., None]).sum(dim=1) / count[:, None]
-        return self.lengths(self.hidden(average + self.counts[count]).relu())  # [batch, length]
-
-
-class Transformer(Module):
-    def __init__(self, config: ModelConfig, vocabulary: int, audio: AudioShape | None = None) -> None:
+class Transformer(nn.Module):
+    def __init__(
+        self, config: ModelConfig, vocabulary: int, audio: AudioShape | None = None, modes: int = len(Mode)
+    ) -> None:
         super().__init__()
         self.config = config
         longest_source = audio.positions(audio.frames) if audio else config.max_length
         self.embedding = Embedding(vocabulary, config)
         self.audio = AudioFrontEnd(audio, config.width) if audio else None
-        self.dropout = Dropout(config.dropout)
+        self.dropout = nn.Dropout(config.dropout)
 
-        kind = config.positions if config.source_positions == "same" else config.source_positions
-        self.source_positions = Positions(kind, longest_source, config)
+        self.source_positions = make_positions(config.encoder_positions, longest_source, config)
         self.encoder = nn.ModuleList(EncoderLayer(config) for _ in range(config.encoder_layers))
         self.encoder_norm = final_norm(config)
 
-        self.target_positions = Positions(config.positions, config.max_length, config)
-        self.modes = nn.Parameter(torch.zeros(len(Mode), config.width))
+        self.target_positions = make_positions(config.positions, config.max_length, config)
         self.decoder = nn.ModuleList(DecoderLayer(config) for _ in range(config.decoder_layers))
         self.decoder_norm = final_norm(config)
+
+        # Not in the paper: these two let the same decoder also write all its tokens at once.
+        self.modes = nn.Parameter(torch.zeros(modes, config.width))
         self.length_predictor = LengthPredictor(longest_source, config)
+
+    def forward(self, source: Tensor, target: Tensor, mode: Mode = Mode.AR, probe: Probe = NO_PROBE) -> Tensor:
+        """Tokens [batch, source] and [batch, target] -> logits [batch, target, vocabulary].
+
+        The target starts with BEGIN, and the logits at each position are for the token that comes after it.
+        """
+        memory = self.encode(source, None if self.audio else source != PAD, probe)
+        states = self.decode(target, memory, mode, target != PAD, probe=probe)
+        return self.embedding.logits(states)
+
+    def encode(self, source: Tensor, is_real: Tensor | None = None, probe: Probe = NO_PROBE) -> Memory:
+        """Reads tokens [batch, source], or a spectrogram [batch, frame, band]. `is_real` is False on padding."""
+        here = probe.at("encoder")
+        if self.audio is None:
+            x = self.embedding(source, here)  # [batch, source, width]
+        else:
+            x, is_real = self.audio(source, is_real, here)
+        x = self.dropout(self.source_positions.add(x, 0, here))
+
+        mask = padding_mask(is_real)
+        order = self.source_positions.order(0, x.size(1), causal=False)
+        for index, layer in enumerate(self.encoder):
+            x = layer(x, mask, order, here.at(index))
+        x = here("output", self.encoder_norm(x))
+
+        keys_values = tuple(
+            layer.cross_attention.keys_values(x, probe.at(f"decoder.{index}.cross"))
+            for index, layer in enumerate(cast(Iterable[DecoderLayer], self.decoder))
+        )
+        return Memory(x, is_real, keys_values)
+
+    def decode(
+        self,
+        target: Tensor,
+        memory: Memory,
+        mode: Mode = Mode.AR,
+        is_real: Tensor | None = None,
+        cache: Cache | None = None,
+        probe: Probe = NO_PROBE,
+    ) -> Tensor:
+        """One pass: tokens [batch, target] -> vectors [batch, target, width]. With a cache, give only new tokens."""
+        here = probe.at("decoder")
+        start, length = cache.length if cache else 0, target.size(1)
+        x = self.embedding(target, here)  # [batch, target, width]
+        x = self.target_positions.add(x, start, here)
+        x = self.dropout(x + here("mode", self.modes[mode]))
+
+        # AR may not look ahead, except in the experiment that trains without the mask. NAT sees every slot.
+        causal = mode is Mode.AR and (self.config.causal_mask or not self.training)
+        mask = look_ahead_mask(length, start + length, x.device) if causal else padding_mask(is_real)
+        if mask is not None:
+            mask = here("mask", mask)
+        source_mask = padding_mask(memory.is_real)
+        order = self.target_positions.order(start, length, causal)
+        for index, layer in enumerate(self.decoder):
+            x = layer(x, mask, memory.keys_values[index], source_mask, order, cache, here.at(index))
+
+        if cache:
+            cache.length += length
+        return here("output", self.decoder_norm(x))
 
     @torch.no_grad()
     def initialise(self, scale: float = 1.0) -> None:
@@ -70,49 +114,6 @@ class Transformer(Module):
         self.embedding.table.mul_(scale)
         for name, module in self.named_modules():
             if isinstance(module, nn.Linear):
-                nn.init.xavier_uniform_(module.weight, gain=scale if name.endswith(("output", "contract")) else 1)
+                ends_a_sublayer = name.endswith(("output", "contract"))
+                nn.init.xavier_uniform_(module.weight, gain=scale if ends_a_sublayer else 1)
                 nn.init.zeros_(module.bias)
-
-    def encode(self, source: Tensor, present: Tensor | None = None, probe: Probe = NO_PROBE) -> Memory:
-        """Read tokens [batch, source] or a spectrogram [batch, frame, band]; `present` is False on padding."""
-        here = probe.at("encoder")
-        if self.audio is None:
-            x = self.embedding(source, here)
-        else:
-            x, present = self.audio(source, present, here)
-        x = self.dropout(self.source_positions(x, 0, here))
-        sight = Sight(padding_mask(present), self.source_positions.bias(x.size(1), x.size(1), causal=False))
-        for index, layer in enumerate(self.encoder):
-            x = layer(x, sight, here.at(index))
-        x = here("output", self.encoder_norm(x))
-        decoder = cast(Iterable[DecoderLayer], self.decoder)
-        keys_values = (layer.prepare(x, probe.at("decoder").at(index)) for index, layer in enumerate(decoder))
-        return Memory(x, present, tuple(keys_values))
-
-    def decode(
-        self,
-        tokens: Tensor,
-        mode: Mode,
-        memory: Memory,
-        present: Tensor | None = None,
-        cache: Cache | None = None,
-        probe: Probe = NO_PROBE,
-    ) -> Tensor:
-        """One pass over tokens [batch, slot], giving [batch, slot, width]. With a cache, pass only new tokens."""
-        here, slots = probe.at("decoder"), tokens.size(1)
-        start = cache.length if cache else 0
-        causal = mode is Mode.AR and (self.config.causal_mask or not self.training)
-        visible = None if causal else padding_mask(present)
-        if causal and slots > 1:  # the newest token, alone, has nothing ahead of it
-            visible = look_ahead_mask(slots, start + slots, tokens.device)  # it hides the padding too
-        if visible is not None:
-            visible = here("visible", visible)
-        sight = Sight(visible, self.target_positions.bias(slots, start + slots, causal))
-        source_sight = Sight(padding_mask(memory.present))
-        x = self.target_positions(self.embedding(tokens, here), start, here)
-        x = self.dropout(x + here("mode", self.modes[mode]))
-        for index, layer in enumerate(self.decoder):
-            x = layer(x, sight, memory.layers[index], source_sight, cache, here.at(index))
-        if cache:
-            cache.length += slots
-        return here("output", self.decoder_norm(x))

@@ -7,10 +7,12 @@ from typing import Any, Literal
 
 from torch import Tensor
 
-from explorer.data.codec import Codec
-from explorer.decoding.engine import Engine
+from explorer.data.processor import Processor
+from explorer.inference.engine import Engine
+from explorer.inference.speedups import speed_up
 from explorer.messages import ExplorerError, Message
 from explorer.model.config import ModelConfig
+from explorer.model.modes import Mode
 from explorer.model.transformer import Transformer
 from explorer.tasks.seen import Seen
 
@@ -69,6 +71,8 @@ class Checkpoint:
     snapshots: Mapping[int, Weights] = field(default_factory=dict)  # earlier weights, by step
     card: str = ""  # README.md, if it is not to be made from the above
     seen: Seen | None = None  # the rows that it was trained on
+    columns: tuple[str, ...] = ()  # what its data called the source and the target
+    snapshot: int | None = None  # the training step, if these are not the final weights
     damage: tuple[Message, ...] = ()  # files beside the weights that could not be read
 
     def at(self, step: int) -> Engine:
@@ -76,12 +80,14 @@ class Checkpoint:
         if step not in self.snapshots:
             raise ExplorerError("error.no_snapshot", step=step, known=", ".join(map(str, self.snapshots)) or "-")
         now = self.engine
-        network = build_network(now.network.config, now.codec, self.snapshots[step])
+        network = build_network(now.network.config, now.processor, self.snapshots[step])
         return replace(now, network=network.to(now.network.embedding.table.device))
 
 
-def build_network(config: ModelConfig, codec: Codec, weights: Weights | None = None) -> Transformer:
-    network = Transformer(config, len(codec.tokenizer), codec.audio.shape if codec.audio else None)
+def build_network(config: ModelConfig, processor: Processor, weights: Weights | None = None) -> Transformer:
+    """With as many mode vectors as the weights have, so that a new mode does not stop older models from opening."""
+    audio, modes = processor.audio.shape if processor.audio else None, len(weights["modes"] if weights else Mode)
+    network = Transformer(config, len(processor.tokenizer), audio, modes)
     if weights is not None:
         network.load_state_dict(weights)
-    return network.eval()
+    return speed_up(network).eval()

@@ -13,14 +13,15 @@ from safetensors.torch import load, save
 from torch import Tensor
 
 from explorer.data.audio import AudioConfig
-from explorer.data.codec import Codec
 from explorer.data.files import read_bytes, unpacked
+from explorer.data.processor import Processor
 from explorer.data.tokenizers import Subwords, Symbols, Tokenizer
-from explorer.decoding.engine import Engine, Experience
+from explorer.inference.engine import Engine, TrainingRange
 from explorer.messages import ExplorerError, Message
 from explorer.model.config import ModelConfig
 from explorer.storage.card import describe, stamped
 from explorer.storage.checkpoint import Checkpoint, History, Score, Training, Weights, build_network
+from explorer.storage.names import for_file, for_model
 from explorer.storage.pretrained import read_pretrained
 from explorer.tasks.seen import Seen
 
@@ -37,21 +38,22 @@ DAMAGE = (KeyError, OSError, TypeError, ValueError, RuntimeError, SafetensorErro
 
 
 def as_bytes(tensors: Mapping[str, Tensor], dtype: torch.dtype = torch.float32) -> bytes:
-    return save({name: tensor.detach().to("cpu", dtype).contiguous() for name, tensor in tensors.items()})
+    return save({name: tensor.detach().to("cpu", dtype).contiguous() for name, tensor in for_file(tensors).items()})
 
 
 def serialise(checkpoint: Checkpoint, half: bool = False) -> dict[str, bytes]:
     """The folder's files, by name."""
-    engine, codec = checkpoint.engine, checkpoint.engine.codec
+    engine, processor = checkpoint.engine, checkpoint.engine.processor
     config = {
         "format": FORMAT,
         "task": checkpoint.task,
         "model": asdict(engine.network.config),
-        "tokenizer": codec.tokenizer.describe() | {"verbatim": codec.tokenizer.verbatim},
-        "audio": codec.audio and asdict(codec.audio),
-        "experience": asdict(engine.experience),
+        "tokenizer": processor.tokenizer.describe() | {"verbatim": processor.tokenizer.verbatim},
+        "audio": processor.audio and asdict(processor.audio),
+        "experience": asdict(engine.training_range),
         "decoders": engine.decoders,
         "examples": checkpoint.examples,
+        "columns": checkpoint.columns,
         "training": checkpoint.training and asdict(checkpoint.training),
         "scores": [{name: getattr(score, name) for name in SCORE_FIELDS} for score in checkpoint.scores],
     }
@@ -60,8 +62,8 @@ def serialise(checkpoint: Checkpoint, half: bool = False) -> dict[str, bytes]:
         CARD: (checkpoint.card or stamped(describe(checkpoint))).encode(),
         HISTORY: json.dumps(asdict(checkpoint.history)).encode(),
     }
-    if isinstance(codec.tokenizer, Subwords):
-        files[PIECES] = codec.tokenizer.proto
+    if isinstance(processor.tokenizer, Subwords):
+        files[PIECES] = processor.tokenizer.proto
     if checkpoint.snapshots:
         flat = {f"{step}/{name}": x for step, weights in checkpoint.snapshots.items() for name, x in weights.items()}
         files[SNAPSHOTS] = as_bytes(flat, torch.float16)
@@ -102,16 +104,18 @@ def read_folder(folder: Path, name: str) -> Checkpoint:
         present = [file for file in MODEL_FILES if (folder / file).is_file()]
         return deserialise(config, {file: read_bytes(folder / file, MAX_BYTES) for file in present})
     except DAMAGE as error:
-        raise ExplorerError("error.model_damaged", name=name, cause=str(error).split("\n")[0][:200]) from None
+        raise ExplorerError(
+            "error.model_damaged", name=name, cause=str(error).replace(str(folder), "").split("\n")[0][:200]
+        ) from None
 
 
 def deserialise(config: dict[str, Any], files: Mapping[str, bytes]) -> Checkpoint:
     """Only the weights and what describes them are needed. Another file that is damaged is named and passed over."""
-    model, weights = ModelConfig(**config["model"]), load(files[WEIGHTS])
+    model, weights = ModelConfig(**config["model"]), for_model(load(files[WEIGHTS]))
     audio = AudioConfig(**config["audio"]) if config["audio"] else None
-    codec = Codec(read_tokenizer(config["tokenizer"], files), model.max_length, audio)
+    processor = Processor(read_tokenizer(config["tokenizer"], files), model.max_length, audio)
     # Checked before the network is built, so that a small file cannot ask for gigabytes.
-    if sum(weight.numel() for weight in weights.values()) < model.size(len(codec.tokenizer)):
+    if sum(weight.numel() for weight in weights.values()) < model.size(len(processor.tokenizer)):
         raise ValueError(f"{WEIGHTS} is too small for {CONFIG}")
     if not all(weight.isfinite().all() for weight in weights.values()):
         raise ValueError(f"NaN in {WEIGHTS}")
@@ -126,7 +130,7 @@ def deserialise(config: dict[str, Any], files: Mapping[str, bytes]) -> Checkpoin
 
     training = config["training"] and {name: value for name, value in config["training"].items() if name != "held_out"}
     checkpoint = Checkpoint(
-        Engine(build_network(model, codec, weights), codec, Experience(**config["experience"])),
+        Engine(build_network(model, processor, weights), processor, TrainingRange(**config["experience"])),
         str(config["task"]),
         tuple(map(str, config["examples"])),
         Training(**training) if training else None,
@@ -134,6 +138,7 @@ def deserialise(config: dict[str, Any], files: Mapping[str, bytes]) -> Checkpoin
         optional(HISTORY, read_history) or History(),
         optional(SNAPSHOTS, lambda data: read_snapshots(data, weights)) or {},
         seen=optional(SEEN, lambda data: Seen(load(data)["keys"].flatten().int().numpy())),
+        columns=tuple(map(str, config.get("columns", ()))),
         damage=tuple(damage),
     )
     card, made = files.get(SECOND_CARD, files.get(CARD, b"")).decode(errors="replace"), describe(checkpoint)
@@ -149,7 +154,7 @@ def read_history(data: bytes) -> History:
 
 def read_snapshots(data: bytes, final: Weights) -> dict[int, Weights]:
     snapshots: dict[int, dict[str, Tensor]] = {}
-    for key, tensor in load(data).items():
+    for key, tensor in for_model(load(data)).items():
         step, name = key.split("/")
         snapshots.setdefault(int(step), {})[name] = tensor
     shapes = {name: weight.shape for name, weight in final.items()}

@@ -10,6 +10,8 @@ from explorer.messages import ExplorerError
 from explorer.storage import pretrained
 from explorer.storage.folder import CONFIG, FILES, MODEL_FILES
 
+SILENT_SECONDS = 60  # after so long without an answer, an upload gives up
+
 
 @contextmanager
 def hub_errors(name: str, writing: bool = False) -> Iterator[None]:
@@ -57,7 +59,7 @@ def download(name: str, on_bytes: Callable[[int, int], None] | None = None) -> P
         except (ValueError, TypeError):
             raise ExplorerError("error.not_a_model", name=name) from None
         if "format" not in config:
-            pretrained.architecture(config, name)
+            pretrained.family_of(config, name)
         wanted = list(MODEL_FILES) if "format" in config else [CONFIG, *pretrained.FILES]
         if "format" not in config and all((path.parent / file).exists() for file in wanted):
             return path.parent
@@ -78,8 +80,10 @@ def upload(
     **kind: Any,
 ) -> str:
     """In one commit. With no `token`, this computer's login is used. Returns the repository's id."""
-    from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
+    from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_session
 
+    if get_session().timeout.read is None:  # left alone, the client would wait for ever
+        get_session().timeout = SILENT_SECONDS
     api = HfApi(token=token or True)
     with hub_errors(name, writing=True):
         existed = api.repo_exists(

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from explorer.data.audio import AudioConfig, Samples
-from explorer.data.codec import Codec, Source
 from explorer.data.corpora import Data
 from explorer.data.download import OnDownload
 from explorer.data.pairs import Reading, Skipped
+from explorer.data.processor import Processor, Source
 from explorer.data.tokenizers import Tokenizer
 from explorer.messages import ExplorerError
 from explorer.options import DataOptions
@@ -30,7 +30,7 @@ class Example:
 
 
 @dataclass(frozen=True)
-class Request:
+class DataRequest:
     """Which data to load."""
 
     data: Sequence[Data] = ()
@@ -38,6 +38,7 @@ class Request:
     on_download: OnDownload = lambda name, done, total: None
     all_for_testing: bool = False  # unless the data itself says which part is
     test: Sequence[Data] = ()  # held out, in place of a part of `data`
+    columns: tuple[str, ...] = ()  # the names of the source and the target that a model was trained on
 
 
 class Dataset(ABC):
@@ -63,7 +64,7 @@ class Dataset(ABC):
         """So many batches are drawn together and sorted by length, which saves padding."""
         return 1
 
-    def keep_fitting(self, codec: Codec) -> None:  # noqa: B027 - only users' data can be too long
+    def keep_fitting(self, processor: Processor) -> None:  # noqa: B027 - only users' data can be too long
         """Move the examples that are too long for the model to `skipped`."""
 
     def seen(self) -> Seen:
@@ -95,7 +96,7 @@ class Dataset(ABC):
 @dataclass(frozen=True)
 class Task:
     name: str
-    load: Callable[[Request], Dataset]
+    load: Callable[[DataRequest], Dataset]
     settings: Mapping[str, Any]  # where its default run differs from the general defaults
     examples: tuple[str, ...] = ()
     metrics: tuple[str, ...] = ("exact",)

@@ -8,15 +8,15 @@ from typing import TypeVar
 
 import numpy as np
 
-from explorer.data.codec import Codec
-from explorer.data.corpora import read_corpus
+from explorer.data.corpora import columns_of, read_corpus
 from explorer.data.names import part_named
 from explorer.data.pairs import Pair, Reading, Skipped
+from explorer.data.processor import Processor
 from explorer.data.tokenizers import Subwords, Symbols, Tokenizer
 from explorer.messages import ExplorerError, Message
 from explorer.options import DataOptions
-from explorer.tasks.base import Dataset, Example, Request, fingerprint
-from explorer.tasks.seen import Seen
+from explorer.tasks.base import DataRequest, Dataset, Example, fingerprint
+from explorer.tasks.seen import Seen, text_key
 from explorer.tasks.split import divide
 
 T = TypeVar("T")
@@ -64,11 +64,11 @@ class Corpus(Dataset):
     def learn_tokenizer(self) -> Tokenizer:
         return learn_tokenizer([text for pair in self.training for text in pair[:2]], self.options)
 
-    def keep_fitting(self, codec: Codec) -> None:
-        limit, had_training = codec.max_length - 1, bool(self.training)
+    def keep_fitting(self, processor: Processor) -> None:
+        limit, had_training = processor.max_length - 1, bool(self.training)
 
         def fits(*texts: str) -> bool:
-            return all(len(text) < limit or len(codec.tokenizer.encode(text)) <= limit for text in texts)
+            return all(len(text) < limit or len(processor.tokenizer.encode(text)) <= limit for text in texts)
 
         too_long = {pair for pair in self.training if not fits(pair.source, pair.target)}
         self.training = [pair for pair in self.training if pair not in too_long]
@@ -82,9 +82,13 @@ class Corpus(Dataset):
             raise ExplorerError("error.all_too_long", limit=limit)
 
     def seen(self) -> Seen:
-        return Seen.of(pair.source for pair in self.training)
+        return Seen.of(map(text_key, {pair.source for pair in self.training}))
 
     def leave_out(self, seen: Container[str]) -> None:
+        sample = self.testing[:200]
+        reversed_rows = sum(example.target in seen and str(example.source) not in seen for example in sample)
+        if not self.training and len(sample) >= 10 and reversed_rows > 0.8 * len(sample):
+            raise ExplorerError("error.other_way_round")
         self.testing = self.only_unseen(self.testing, lambda example: example.source in seen)
 
     def draw(self, seed: int, start: int, count: int) -> list[Example]:
@@ -94,12 +98,12 @@ class Corpus(Dataset):
         return sorted(self.testing, key=lambda example: fingerprint(f"{example.source} {example.target}"))
 
 
-def load_pairs(request: Request) -> Corpus:
+def load_pairs(request: DataRequest) -> Corpus:
     """Held out by source text: no source is on both sides, however many targets it has."""
     if not request.data:
         raise ExplorerError("error.needs_pairs")
-    files = read_corpus(request.data, request.options)
-    test_files = read_corpus(request.test, request.options, like=files[0])
+    files = read_corpus(request.data, request.options, request.columns)
+    test_files = read_corpus(request.test, request.options, columns_of([files[0].reading]))
     rows = [(part, pair) for file in files for part in [part_named(file.reading.name)] for pair in file.pairs]
     given_test = [pair for file in test_files for pair in file.pairs]
     training, held, split = divide(rows, given_test, lambda pair: pair.source.casefold(), request, "card.split_pairs")

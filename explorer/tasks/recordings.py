@@ -11,19 +11,19 @@ from numpy.typing import NDArray
 
 from explorer.data.audio import AudioConfig, Samples, power_spectrum, read_audio
 from explorer.data.augment import augment
-from explorer.data.codec import Codec
 from explorer.data.corpora import Data, only_paths, short_names
 from explorer.data.files import unpacked
 from explorer.data.names import Part, part_named
 from explorer.data.pairs import Pair, Reading, Skipped
+from explorer.data.processor import Processor
 from explorer.data.tables import SUFFIXES, suffix_of
 from explorer.data.tokenizers import Tokenizer
 from explorer.data.transcripts import Transcripts, read_transcripts
 from explorer.messages import ExplorerError, Message
 from explorer.options import DataOptions, Layout
-from explorer.tasks.base import Dataset, Example, Request, fingerprint
+from explorer.tasks.base import DataRequest, Dataset, Example, fingerprint
 from explorer.tasks.corpus import learn_tokenizer, stream
-from explorer.tasks.seen import Seen
+from explorer.tasks.seen import Seen, sound_key
 from explorer.tasks.split import divide
 
 AUDIO = AudioConfig(rate=16_000, bands=64)
@@ -36,6 +36,7 @@ class Recording(NamedTuple):
     stored: NDArray[Any]
     row: Pair
     part: Part
+    key: bytes
 
     @property
     def samples(self) -> Samples:
@@ -58,7 +59,9 @@ def listen(found: Transcripts, config: AudioConfig, dtype: type) -> list[Recordi
         except ExplorerError as error:
             found.skipped.append(Skipped(row.line, error.message, row.source, row.file))
             continue
-        recordings.append(Recording(utterance.name, samples.astype(dtype, copy=False), row, utterance.part))
+        recordings.append(
+            Recording(utterance.name, samples.astype(dtype, copy=False), row, utterance.part, sound_key(samples))
+        )
         hours += len(samples) / config.rate / 3600
         far_too_many = done >= ENOUGH_TO_ESTIMATE and hours / done * len(found.utterances) > 2 * MAX_HOURS
         if hours > MAX_HOURS or far_too_many:
@@ -98,20 +101,20 @@ class Recordings(Dataset):
     def learn_tokenizer(self) -> Tokenizer:
         return learn_tokenizer([recording.text for recording in self.training], self.options)
 
-    def keep_fitting(self, codec: Codec) -> None:
-        reason = Message("skip.too_long", {"limit": codec.max_length - 1})
+    def keep_fitting(self, processor: Processor) -> None:
+        reason = Message("skip.too_long", {"limit": processor.max_length - 1})
         for part in filter(None, (self.training, self.testing)):
-            too_long = {r.row for r in part if len(codec.tokenizer.encode(r.text)) >= codec.max_length}
+            too_long = {r.row for r in part if len(processor.tokenizer.encode(r.text)) >= processor.max_length}
             self.skipped += [Skipped(row.line, reason, row.source, row.file) for row in sorted(too_long)]
             part[:] = [recording for recording in part if recording.row not in too_long]
             if not part:
-                raise ExplorerError("error.all_too_long", limit=codec.max_length - 1)
+                raise ExplorerError("error.all_too_long", limit=processor.max_length - 1)
 
     def seen(self) -> Seen:
-        return Seen.of(recording.stored for recording in self.training)
+        return Seen.of(recording.key for recording in self.training)
 
     def leave_out(self, seen: Container[Any]) -> None:
-        self.testing = self.only_unseen(self.testing, lambda recording: recording.stored in seen)
+        self.testing = self.only_unseen(self.testing, lambda recording: recording.key in seen)
 
     def draw(self, seed: int, start: int, count: int) -> list[Example]:
         rng = np.random.default_rng([seed, start])
@@ -129,7 +132,7 @@ def parts_of(paths: list[Path]) -> list[Part]:
     return [part_named(name) if len(paths) > 1 else "" for name in short_names(paths)]
 
 
-def load_recordings(request: Request) -> Recordings:
+def load_recordings(request: DataRequest) -> Recordings:
     if not request.data:
         raise ExplorerError("error.needs_recordings")
     dataset = Recordings([], [], request.options)

@@ -7,23 +7,30 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
 from explorer.data.audio import Samples
 
-STRAIGHTENED = str.maketrans("‘’“”–—", "''\"\"--")
+# Spaces and punctuation, except between two digits: `1.5` is not `15`.
+BETWEEN_WORDS = regex.compile(r"(?<![\d\s\p{P}])[\s\p{P}]+|[\s\p{P}]++(?!\d)")
 
 
-def key_of(source: str | Samples) -> bytes:
-    """Four bytes: too few to get a text back from, and enough that an unseen row is very rarely mistaken.
+def text_key(text: str) -> bytes:
+    """Letter case, spacing and punctuation do not count, unless the text has no letters."""
+    text = unicodedata.normalize("NFKC", text).casefold()
+    words = BETWEEN_WORDS.sub("", text) if regex.search(r"\p{L}", text) else text
+    return short_hash(" ".join(words.split()))
 
-    A text's letter case, spacing and kind of quotation marks do not count, nor does a recording's loudness.
-    """
-    if not isinstance(source, str):
-        return hashlib.blake2b(np.packbits(source > 0).tobytes(), digest_size=4).digest()
-    if not source.isascii():
-        source = unicodedata.normalize("NFKC", source).translate(STRAIGHTENED)
-    return hashlib.blake2b(" ".join(source.casefold().split()).encode(), digest_size=4).digest()
+
+def sound_key(samples: Samples) -> bytes:
+    """Its length, and where its wave is highest and lowest. Another loudness or file format changes none of those."""
+    return short_hash(f"{len(samples)} {samples.argmax()} {samples.argmin()}")
+
+
+def short_hash(text: str) -> bytes:
+    """Four bytes: too few to get a text back from, and enough that an unseen row is very rarely mistaken."""
+    return hashlib.blake2b(text.encode(), digest_size=4).digest()
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +38,11 @@ class Seen:
     keys: NDArray[np.int32]  # sorted
 
     @classmethod
-    def of(cls, sources: Iterable[str | Samples]) -> "Seen":
-        return cls(np.unique(np.frombuffer(b"".join(map(key_of, sources)), "<i4")))
+    def of(cls, keys: Iterable[bytes]) -> "Seen":
+        return cls(np.unique(np.frombuffer(b"".join(keys), "<i4")))
 
-    def __contains__(self, source: Any) -> bool:
-        key = np.frombuffer(key_of(source), "<i4")[0]
+    def __contains__(self, given: Any) -> bool:
+        """A text, or the key of a sound."""
+        key = np.frombuffer(text_key(given) if isinstance(given, str) else given, "<i4")[0]
         place = int(self.keys.searchsorted(key))
         return place < len(self.keys) and self.keys[place] == key

@@ -11,14 +11,14 @@ import torch
 
 from explorer.data.audio import Samples, resample
 from explorer.data.augment import augment
-from explorer.data.codec import Codec
 from explorer.data.corpora import only_paths
 from explorer.data.download import fetch_zip
+from explorer.data.processor import Processor
 from explorer.data.tokenizers import Symbols, Tokenizer
 from explorer.messages import ExplorerError
-from explorer.tasks.base import Dataset, Example, Request
+from explorer.tasks.base import DataRequest, Dataset, Example
 from explorer.tasks.recordings import parts_of
-from explorer.tasks.seen import Seen
+from explorer.tasks.seen import Seen, sound_key
 from explorer.tasks.takes import AUDIO, CHINESE, ENGLISH, Take, real_takes, synthetic_takes
 
 FREE_SPOKEN_DIGITS = (
@@ -60,19 +60,19 @@ class Digits(Dataset):
     def pool(self, batch_size: int) -> int:
         return 2
 
-    def keep_fitting(self, codec: Codec) -> None:
-        if codec.max_length <= MOST_DIGITS:
-            raise ExplorerError("error.all_too_long", limit=codec.max_length - 1)
+    def keep_fitting(self, processor: Processor) -> None:
+        if processor.max_length <= MOST_DIGITS:
+            raise ExplorerError("error.all_too_long", limit=processor.max_length - 1)
 
     def learn_tokenizer(self) -> Tokenizer:
         return Symbols(ENGLISH, "word", closed=True) if self.writes == "en" else Symbols(CHINESE, closed=True)
 
     def seen(self) -> Seen:
-        return Seen.of(take.samples for takes in self.real.values() for take in takes if not take.held_out)
+        return Seen.of(sound_key(take.samples) for takes in self.real.values() for take in takes if not take.held_out)
 
     def leave_out(self, seen: Container[Any]) -> None:
         held = [take for takes in self.real.values() for take in takes if take.held_out]
-        unseen = set(self.only_unseen(held, lambda take: take.samples in seen)) if held else set()
+        unseen = set(self.only_unseen(held, lambda take: sound_key(take.samples) in seen)) if held else set()
         if len(unseen) < len(held):
             self.real = {name: [t for t in takes if t in unseen or not t.held_out] for name, takes in self.real.items()}
             self.__dict__.pop("testing", None)
@@ -138,7 +138,7 @@ class Digits(Dataset):
         return [examples[index] for index in np.random.default_rng(0).permutation(len(examples))]
 
 
-def load_digits(hears: Literal["en", "cmn"], writes: Literal["en", "zh"], request: Request) -> Digits:
+def load_digits(hears: Literal["en", "cmn"], writes: Literal["en", "zh"], request: DataRequest) -> Digits:
     paths, test = only_paths(request.data), only_paths(request.test)
     if request.options.real_voices and hears == "en" and not paths:
         paths = [fetch_zip(FREE_SPOKEN_DIGITS, "fsdd.zip", request.on_download)]

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from explorer.data.names import Part
 from explorer.messages import ExplorerError
-from explorer.tasks.base import Request, fingerprint
+from explorer.tasks.base import DataRequest, fingerprint
 
 T = TypeVar("T")
 FEWEST = 5
@@ -28,7 +28,7 @@ def split_by_name(rows: Sequence[tuple[Part, T]]) -> tuple[list[T], list[T]] | N
 
 
 def divide(
-    rows: Sequence[tuple[Part, T]], given_test: list[T], key: Callable[[T], str], request: Request, usual: str
+    rows: Sequence[tuple[Part, T]], given_test: list[T], key: Callable[[T], str], request: DataRequest, usual: str
 ) -> tuple[list[T], list[T], str]:
     """The training rows, the test rows, and the sentence that says how they were chosen (`usual` for a tenth)."""
     everything = [row for _, row in rows]

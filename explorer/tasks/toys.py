@@ -11,7 +11,7 @@ from typing import Literal
 
 from explorer.data.tokenizers import Symbols, Tokenizer
 from explorer.messages import ExplorerError
-from explorer.tasks.base import Dataset, Example, Request, fingerprint
+from explorer.tasks.base import DataRequest, Dataset, Example, fingerprint
 
 MONTHS = "January February March April May June July August September October November December".split()
 ANIMALS = "cat dog fox owl hen frog".split()
@@ -29,7 +29,7 @@ class Toy(Dataset):
 
     from_files = False
 
-    def __call__(self, request: Request) -> Dataset:
+    def __call__(self, request: DataRequest) -> Dataset:
         if request.data or request.test:
             raise ExplorerError("error.toy_data")
         return self

@@ -9,7 +9,7 @@ from explorer.data.files import unpacked
 from explorer.data.pairs import Pair, read_pairs
 from explorer.messages import ExplorerError
 from explorer.options import Layout
-from explorer.tasks.base import Example, Request, fingerprint
+from explorer.tasks.base import DataRequest, Example, fingerprint
 from explorer.tasks.corpus import Corpus, examples_of, load_pairs
 
 SOURCE = "https://www.manythings.org/anki/{name}"
@@ -47,7 +47,7 @@ def own_sentences() -> list[Example]:
     return [Example(source, target) for source, target in rows]
 
 
-def load_for_testing(request: Request) -> Corpus:
+def load_for_testing(request: DataRequest) -> Corpus:
     """Nothing is downloaded: with no corpus at hand, sentences of our own stand in."""
     paths = [item for item in request.data if isinstance(item, Path)]
     if not request.data:
@@ -62,7 +62,7 @@ def load_for_testing(request: Request) -> Corpus:
     return load_pairs(request)
 
 
-def load_translation(request: Request) -> Corpus:
+def load_translation(request: DataRequest) -> Corpus:
     if request.all_for_testing:
         return load_for_testing(request)
     folders = only_paths(request.data)
@@ -76,7 +76,7 @@ def load_translation(request: Request) -> Corpus:
     return corpus
 
 
-def read_tatoeba(folders: list[Path], request: Request) -> Corpus:
+def read_tatoeba(folders: list[Path], request: DataRequest) -> Corpus:
     training: list[Pair] = []
     testing: list[Example] = []
     for language, repeats in REPEATS.items():

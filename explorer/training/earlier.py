@@ -8,7 +8,7 @@ from explorer.messages import ExplorerError
 from explorer.options import DataOptions
 from explorer.storage.checkpoint import Checkpoint, Training
 from explorer.tasks import find_task
-from explorer.tasks.base import Dataset, Request
+from explorer.tasks.base import DataRequest, Dataset
 
 
 def stored_settings(training: Training) -> dict[str, Any]:
@@ -27,7 +27,7 @@ def ways_to_read(training: Training, options: DataOptions) -> list[DataOptions]:
     return list(dict.fromkeys(replace(options, spacing=way[0], header=way[1], hold_out=way[2]) for way in ways))  # type: ignore[arg-type]
 
 
-def same_data(checkpoint: Checkpoint, request: Request, strict: bool = False) -> tuple[Dataset, DataOptions] | None:
+def same_data(checkpoint: Checkpoint, request: DataRequest, strict: bool = False) -> tuple[Dataset, DataOptions] | None:
     """The data as the run read it, if this is its data. `strict` passes on why it cannot be read at all."""
     assert checkpoint.training
     errors, ways = [], ways_to_read(checkpoint.training, request.options)

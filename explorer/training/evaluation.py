@@ -6,11 +6,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
-from explorer.data.codec import Source
+from explorer.data.processor import Source
+from explorer.decoding import DECODERS
 from explorer.decoding.decoder import Decoder
-from explorer.decoding.engine import Engine
-from explorer.decoding.replay import Head
-from explorer.settings import Setting
+from explorer.inference.engine import Engine
+from explorer.inference.replay import Head
+from explorer.settings import Setting, settings_of
 from explorer.storage.checkpoint import Checkpoint, Score
 from explorer.tasks.base import Example
 from explorer.training.held_out import HeldOut, task_of
@@ -55,18 +56,18 @@ def evaluate(
     With `timed`, so many examples of a group are also decoded singly, and the first metric gets an interval.
     """
     found, done = Evaluation(), 0
-    found.right_repeats = repeats([engine.codec.tokenizer.encode(example.target) for example in examples])
+    found.right_repeats = repeats([engine.processor.tokenizer.encode(example.target) for example in examples])
     for group in sorted({example.group for example in examples}):
         chosen = [example for example in examples if example.group == group]
         found.examples += chosen
-        sources = [engine.codec.read(example.source) for example in chosen]
+        sources = [engine.processor.read(example.source) for example in chosen]
         for decoder in decoders:
             outputs = []
             for start in range(0, len(sources), CHUNK):
                 outputs += engine.predict(sources[start : start + CHUNK], decoder, start, off)
                 on_progress(done + len(outputs), len(examples) * len(decoders))
             done += len(outputs)
-            texts = [engine.codec.tokenizer.join(output.tokens) for output in outputs]
+            texts = [engine.processor.tokenizer.join(output.tokens) for output in outputs]
             times = [stopwatch(engine, source, decoder, off) for source in sources[:timed]]
             found.texts.setdefault(decoder.name, []).extend(texts)
             found.times.setdefault(decoder.name, []).extend(times)
@@ -87,8 +88,8 @@ def evaluate(
 
 
 def comparable(engine: Engine) -> list[str]:
-    """Teacher forcing is shown the answer, so it does not compete."""
-    return [name for name in engine.decoders if name != "teacher-forced"]
+    """A decoder that is shown the answer does not compete."""
+    return [name for name in engine.decoders if "reference" not in settings_of(DECODERS[name])]
 
 
 def assess(

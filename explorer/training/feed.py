@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from explorer.data.codec import Codec, Source
-from explorer.decoding.engine import Experience
+from explorer.data.processor import Processor, Source
+from explorer.inference.engine import TrainingRange
 from explorer.options import Recipe
 from explorer.tasks.base import Dataset
 
@@ -15,13 +15,13 @@ Encoded = tuple[Source, list[int]]
 @dataclass
 class Feed:
     dataset: Dataset
-    codec: Codec
+    processor: Processor
     recipe: Recipe
     pool: tuple[int, list[list[Encoded]]] = field(default=(-1, []))
 
     def draw(self, start: int, count: int) -> list[Encoded]:
         examples = self.dataset.draw(self.recipe.seed, start, count)
-        return [(self.codec.read(e.source), self.codec.tokenizer.encode(e.target)) for e in examples]
+        return [(self.processor.read(e.source), self.processor.tokenizer.encode(e.target)) for e in examples]
 
     def pairs(self, step: int) -> list[Encoded]:
         size, batches = self.recipe.batch_size, self.dataset.pool(self.recipe.batch_size)
@@ -33,9 +33,9 @@ class Feed:
             self.pool = (number, [pairs[index * size : (index + 1) * size] for index in order])
         return self.pool[1][place]
 
-    def measure(self) -> Experience:
+    def measure(self) -> TrainingRange:
         """How the target's length follows the source's, from a sample."""
-        pairs = self.draw(0, 200 if self.codec.audio else 1000)
+        pairs = self.draw(0, 200 if self.processor.audio else 1000)
         sources, targets = np.array([(len(source), len(target)) for source, target in pairs]).T
         slope = float(targets.mean() / sources.mean())
-        return Experience(slope, float(np.quantile(targets - slope * sources, 0.995)), nat=self.recipe.nat)
+        return TrainingRange(slope, float(np.quantile(targets - slope * sources, 0.995)), nat=self.recipe.nat)

@@ -11,7 +11,7 @@ from explorer.options import DataOptions, Recipe
 from explorer.settings import refuse_unknown, settings_of
 from explorer.storage.checkpoint import Checkpoint
 from explorer.tasks import TASKS
-from explorer.tasks.base import Dataset, Request, Task
+from explorer.tasks.base import DataRequest, Dataset, Task
 from explorer.training.earlier import same_data
 
 
@@ -42,13 +42,13 @@ class Drawn:
 
 def task_of(checkpoint: Checkpoint) -> Task:
     """A pretrained model is judged as one of the user's own would be."""
-    return TASKS.get(checkpoint.task) or TASKS["recordings" if checkpoint.engine.codec.audio else "pairs"]
+    return TASKS.get(checkpoint.task) or TASKS["recordings" if checkpoint.engine.processor.audio else "pairs"]
 
 
 def drawn_again(checkpoint: Checkpoint) -> Drawn | None:
     """A generated task needs no record: the seed gives the same examples again."""
-    training, tokenizer = checkpoint.training, checkpoint.engine.codec.tokenizer
-    if not (training and (found := same_data(checkpoint, Request()))):
+    training, tokenizer = checkpoint.training, checkpoint.engine.processor.tokenizer
+    if not (training and (found := same_data(checkpoint, DataRequest()))):
         return None
     recipe = Recipe(seed=training.settings["seed"], batch_size=training.settings["batch_size"])
     batches = (found[0].draw(recipe.seed, step * recipe.batch_size, recipe.batch_size) for step in range(training.step))
@@ -56,7 +56,7 @@ def drawn_again(checkpoint: Checkpoint) -> Drawn | None:
     return Drawn(tokenizer, {tuple(tokenizer.encode(source)) for source in sources})
 
 
-def read_for_testing(task: Task, request: Request, given: dict[str, Any]) -> Dataset:
+def read_for_testing(task: Task, request: DataRequest, given: dict[str, Any]) -> Dataset:
     """With the columns and the separator that training used, if they fit this file too."""
     try:
         return task.load(replace(request, options=replace(request.options, **{"encoding": "auto", **given})))
@@ -69,22 +69,23 @@ def read_for_testing(task: Task, request: Request, given: dict[str, Any]) -> Dat
 def held_out_data(checkpoint: Checkpoint, data: Sequence[Data], **layout: Any) -> HeldOut:
     """The rows of `data` that the model was not trained on; of its test part, if it has one."""
     refuse_unknown(layout, list(settings_of(DataOptions)))
-    task, training, codec = task_of(checkpoint), checkpoint.training, checkpoint.engine.codec
+    task, training, processor = task_of(checkpoint), checkpoint.training, checkpoint.engine.processor
     trained_with = {
         name: x for name, x in (training.settings if training else {}).items() if name in settings_of(DataOptions)
     }
-    request = Request(data, DataOptions(**{**trained_with, "real_voices": False, **layout}))
+    request = DataRequest(data, DataOptions(**{**trained_with, "real_voices": False, **layout}))
     seen: Container[Any] | None = checkpoint.seen
     # Without a record, the very data of the run still tells. An encoding that was chosen holds for that data alone.
     needs_same_reading = seen is None or request.options.encoding != "auto"
     if data and task.generated:
         task, seen = TASKS["pairs"], drawn_again(checkpoint)
     elif data and training and needs_same_reading and (found := same_data(checkpoint, request)):
-        found[0].keep_fitting(codec)
+        found[0].keep_fitting(processor)
         found[0].leave_out(found[0].seen())
         return HeldOut(found[0], certain=True)
-    dataset = read_for_testing(task, replace(request, all_for_testing=True), layout)
+    columns = () if layout.keys() & {"source_column", "target_column", "swap"} else checkpoint.columns
+    dataset = read_for_testing(task, replace(request, all_for_testing=True, columns=columns), layout)
     if seen is not None:
         dataset.leave_out(seen)
-    dataset.keep_fitting(codec)
+    dataset.keep_fitting(processor)
     return HeldOut(dataset, certain=seen is not None or not dataset.from_files)

@@ -11,7 +11,7 @@ from explorer.model.config import ModelConfig
 from explorer.options import DataOptions, Recipe
 from explorer.settings import refuse_unknown, settings_of
 from explorer.tasks import find_task
-from explorer.tasks.base import Request
+from explorer.tasks.base import DataRequest
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
@@ -32,6 +32,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "feed_forward": 2048,
         "dropout": 0.1,
         "norm": "after",
+        "positions": "sinusoidal",
         "position_base": 10_000,
         "optimizer": "adam",
         "schedule": "paper",
@@ -57,8 +58,8 @@ class Plan:
     options: DataOptions
     named: frozenset[str] = field(default=frozenset(), compare=False)  # the settings that the user or a preset gave
 
-    def request(self, on_download: OnDownload = Request.on_download) -> Request:
-        return Request(self.data, self.options, on_download, test=self.test)
+    def request(self, on_download: OnDownload = DataRequest.on_download) -> DataRequest:
+        return DataRequest(self.data, self.options, on_download, test=self.test)
 
     @property
     def settings(self) -> dict[str, Any]:

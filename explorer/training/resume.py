@@ -9,10 +9,11 @@ from safetensors import safe_open
 from safetensors.torch import save
 
 from explorer.data.download import OnDownload
-from explorer.decoding.engine import Experience
+from explorer.inference.engine import TrainingRange
 from explorer.messages import ExplorerError, Message
 from explorer.storage.checkpoint import Checkpoint, History
 from explorer.storage.folder import DAMAGE, RESUME, serialise
+from explorer.storage.names import for_file
 from explorer.training.earlier import same_data, stored_settings
 from explorer.training.plan import Plan, make_plan
 from explorer.training.trainer import Run
@@ -23,8 +24,8 @@ def files_of(run: Run, checkpoint: Checkpoint, resumable: bool) -> dict[str, byt
     files = serialise(checkpoint)
     if resumable:
         tensors = {name: x.cpu() for name, x in (run.network.state_dict() | run.optimizer.state()).items()}
-        state = [run.step, run.seconds, asdict(run.engine.experience), asdict(run.history), run.unplotted]
-        files[RESUME] = save(tensors, {"state": json.dumps(state)})
+        state = [run.step, run.seconds, asdict(run.engine.training_range), asdict(run.history), run.unplotted]
+        files[RESUME] = save(for_file(tensors), {"state": json.dumps(state)})
     return files
 
 
@@ -39,24 +40,23 @@ def resume_run(asked: Plan, saved: Checkpoint, folder: Path, device: torch.devic
     if not (found := same_data(saved, stored.request(on_download), strict=True)):
         raise ExplorerError("error.resume_differs", folder=str(folder), changed="data")
     dataset, options = found
-    run = Run(replace(stored, options=options), dataset, device, saved.engine.codec)
+    run = Run(replace(stored, options=options), dataset, device, saved.engine)
     run.snapshots, run.notes = dict(saved.snapshots), list(saved.damage)
     try:
         restore(run, folder / RESUME)
     except DAMAGE:  # the saved model still has the weights; only the optimizer has to find its pace again
-        run.network.load_state_dict(saved.engine.network.state_dict())
         run.step, run.seconds, run.history = saved.training.step, saved.training.seconds, saved.history
-        run.engine = replace(run.engine, experience=saved.engine.experience)
+        run.engine = replace(run.engine, training_range=saved.engine.training_range)
         run.notes.append(Message("note.resume_damaged", {"file": RESUME}))
     run.status = "finished" if run.step >= stored.recipe.steps else "running"
     return run
 
 
 def restore(run: Run, path: Path) -> None:
-    state = run.network.state_dict() | run.optimizer.state()
+    state = for_file(run.network.state_dict() | run.optimizer.state())
     with safe_open(path, "pt") as file:
         stored = {name: file.get_tensor(name).view_as(tensor) for name, tensor in state.items()}
-        run.step, run.seconds, experience, history, run.unplotted = json.loads(file.metadata()["state"])
+        run.step, run.seconds, training_range, history, run.unplotted = json.loads(file.metadata()["state"])
     for name, tensor in state.items():
         tensor.copy_(stored[name])
-    run.engine, run.history = replace(run.engine, experience=Experience(**experience)), History(**history)
+    run.engine, run.history = replace(run.engine, training_range=TrainingRange(**training_range)), History(**history)

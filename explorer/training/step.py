@@ -8,13 +8,16 @@ import torch
 from torch import Tensor, distributed, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from explorer.model.transformer import Mode, Transformer
+from explorer.inference.speedups import speed_up
+from explorer.model.loss import Batch, Loss, Losses
+from explorer.model.modes import Mode
+from explorer.model.transformer import Transformer
 from explorer.options import Recipe
 from explorer.training.devices import place_in_group
-from explorer.training.objectives import Batch, Objective
 from explorer.training.optimizer import Optimizer
 
-Step = Callable[[Batch, Tensor, Mode | None], Tensor]
+TakeStep = Callable[[Batch, Tensor, Mode | None], Tensor]
+LOSS_WEIGHTS = {"ar": 1.0, "nat": 1.0, "length": 0.2}
 MOST_GRAPHS = 64
 
 
@@ -35,18 +38,20 @@ class EagerStep:
         self.bf16 = recipe.precision == "bf16" or (recipe.precision == "auto" and native)
         network.length_predictor.requires_grad_(recipe.nat)
         self.optimizer = Optimizer(network, recipe, torch.bfloat16 if self.bf16 else torch.float32)
-        self.objective: nn.Module = Objective(network, recipe.label_smoothing)
+        self.loss: nn.Module = speed_up(Loss(network, recipe.label_smoothing))
         self.rank, self.processes = place_in_group()
         if self.processes > 1:
-            self.objective = nn.parallel.DistributedDataParallel(self.objective)
-        # Of the AR, NAT and length losses. DistributedDataParallel averages where a sum is wanted.
-        self.weights = torch.tensor([1.0, 1.0, 0.2], device=self.device) * self.processes
+            self.loss = nn.parallel.DistributedDataParallel(self.loss)
+        # DistributedDataParallel averages the processes' gradients where their sum is wanted.
+        self.weights = (
+            torch.tensor([LOSS_WEIGHTS[name] for name in Losses._fields], device=self.device) * self.processes
+        )
 
     def __call__(self, batch: Batch, counts: Tensor, mode: Mode | None) -> Tensor:
         """Returns the three mean losses. Nothing here reads a value back from the device."""
         batch = Batch(*(tensor[self.rank :: self.processes].to(self.device) for tensor in batch))
         with half_precision(self.device) if self.bf16 else nullcontext():
-            means: Tensor = self.objective(batch, mode) / counts.to(self.device)
+            means = torch.stack(self.loss(batch, mode)) / counts.to(self.device)
         (means * self.weights).sum().backward()
         self.optimizer.step()
         means = means.detach()

@@ -4,24 +4,26 @@ import math
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from explorer.data.codec import Codec
-from explorer.decoding.engine import Engine
+from explorer.data.corpora import columns_of
+from explorer.data.processor import Processor
+from explorer.inference.engine import Engine
 from explorer.messages import ExplorerError, Message
-from explorer.model.transformer import Mode
+from explorer.model.modes import Mode
 from explorer.storage.checkpoint import Checkpoint, History, Status, Training, Weights, build_network
 from explorer.tasks import find_task
 from explorer.tasks.base import Dataset
+from explorer.training.batches import counts, make_batch
 from explorer.training.devices import describe_device, place_in_group
 from explorer.training.evaluation import evaluate
 from explorer.training.feed import Feed
-from explorer.training.objectives import counts, make_batch
 from explorer.training.plan import Plan
-from explorer.training.step import EagerStep, GraphedStep, Step
+from explorer.training.step import EagerStep, GraphedStep, TakeStep
 
 REPORT_SECONDS = 0.25
 HISTORY_POINTS = 200
@@ -35,47 +37,58 @@ def room_for(plan: Plan) -> int:
     return 16 * weights + 2 * min(len(SNAPSHOT_SHARES) * weights, SNAPSHOT_WEIGHTS)
 
 
+class MeanLosses(NamedTuple):
+    ar: float
+    nat: float
+    length: float
+
+
 @dataclass(frozen=True)
 class Progress:
     step: int
     steps: int
-    losses: tuple[float, ...]  # AR, NAT, length
+    losses: MeanLosses
     tokens_per_second: float
     seconds: float
     seconds_left: float
 
 
 class Run:
-    def __init__(self, plan: Plan, dataset: Dataset, device: torch.device, codec: Codec | None = None) -> None:
-        """A resumed run passes the `codec` it began with."""
+    def __init__(self, plan: Plan, dataset: Dataset, device: torch.device, earlier: Engine | None = None) -> None:
+        """A resumed run passes the model so far."""
         self.plan, self.recipe, self.dataset, self.device = plan, plan.recipe, dataset, device
         self.digest = dataset.digest()
-        codec = codec or Codec(dataset.learn_tokenizer(), plan.model.max_length, dataset.audio)
-        dataset.keep_fitting(codec)
+        processor = (
+            earlier.processor if earlier else Processor(dataset.learn_tokenizer(), plan.model.max_length, dataset.audio)
+        )
+        dataset.keep_fitting(processor)
         self.seen = dataset.seen()
         dataset.leave_out(self.seen)
         self.rank, self.processes = place_in_group()
         if self.processes > self.recipe.batch_size:
             raise ExplorerError("error.batch_small", count=self.processes)
-        self.feed = Feed(dataset, codec, plan.recipe)
+        self.feed = Feed(dataset, processor, plan.recipe)
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(self.recipe.seed)
-            self.network = build_network(plan.model, codec)
-            self.network.initialise(self.recipe.initial_scale)
+            self.network = build_network(plan.model, processor, earlier.network.state_dict() if earlier else None)
+            if not earlier:
+                self.network.initialise(self.recipe.initial_scale)
         self.network.to(device)
-        self.engine = Engine(self.network, codec, self.feed.measure())
+        self.engine = Engine(self.network, processor, self.feed.measure())
         eager = EagerStep(self.network, plan.recipe)
         self.optimizer = eager.optimizer
         self.graphed = device.type == "cuda" and self.processes == 1
-        self.take_step: Step = GraphedStep(eager) if self.graphed else eager
+        self.take_step: TakeStep = GraphedStep(eager) if self.graphed else eager
         self.step, self.seconds = 0, 0.0
         self.status: Status = "running"
         self.interrupted = False  # by Ctrl+C
         self.notes: list[Message] = []
         self.history = History()
         self.snapshots: dict[int, Weights] = {}
-        room = SNAPSHOT_WEIGHTS // plan.model.size(len(codec.tokenizer))
+        room = SNAPSHOT_WEIGHTS // plan.model.size(len(processor.tokenizer))
         self.snapshot_steps = {round(share * self.recipe.steps) for share in SNAPSHOT_SHARES[:room]}
+        first = min(self.snapshot_steps - {0}, default=0)
+        self.early_steps = {2**power for power in range(3, 24) if 2**power < first / 2}  # in case it is stopped early
         self.unplotted: list[list[float]] = []  # the losses since the last point of the history
 
     def train(self) -> Iterator[Progress]:
@@ -87,7 +100,8 @@ class Run:
             losses, tokens = self.train_a_while(started)
             elapsed = time.perf_counter() - started
             self.seconds += elapsed
-            # A step's loss vouches for the weights it started from, not for those it leaves.
+            # A step measures its loss before it changes the weights. So a sane first loss shows that the weights
+            # from before these steps were good; of the weights after them, nothing is known yet.
             sane = [self.is_sane(loss) for loss in losses]
             good = before if sane[0] else good
             if not all(sane):
@@ -97,7 +111,7 @@ class Run:
             if self.step == self.recipe.steps:
                 self.status = "finished"
             left = (self.recipe.steps - self.step) * (self.seconds - began[1]) / (self.step - began[0])
-            means = tuple(np.mean(losses, axis=0).tolist())
+            means = MeanLosses(*np.mean(losses, axis=0).tolist())
             yield Progress(self.step, self.recipe.steps, means, tokens / elapsed, self.seconds, left)
 
     def train_a_while(self, started: float) -> tuple[list[list[float]], int]:
@@ -115,13 +129,11 @@ class Run:
         return torch.stack(losses).tolist(), tokens
 
     def train_one_step(self) -> tuple[Tensor, int]:
-        if self.step in self.snapshot_steps:
-            self.snapshots[self.step] = {
-                name: x.to("cpu", torch.float16) for name, x in self.network.state_dict().items()
-            }
+        if self.step in self.snapshot_steps or self.step in self.early_steps:
+            self.take_snapshot()
         rng = np.random.default_rng([self.recipe.seed, self.step, 2])
         torch.default_generator.manual_seed(int(rng.integers(2**62)) + self.rank)  # for dropout
-        pairs, seen = self.feed.pairs(self.step), self.engine.experience
+        pairs, seen = self.feed.pairs(self.step), self.engine.training_range
         mode = Mode.CANVAS if self.step % 3 == 2 else Mode.EXACT
         audio = self.dataset.audio
         multiple = (64 if audio else 8) if self.graphed else 1
@@ -131,15 +143,21 @@ class Run:
         seen = replace(
             seen, shortest_source=min(seen.shortest_source, *sizes), longest_source=max(seen.longest_source, *sizes)
         )
-        self.engine = replace(self.engine, experience=seen)
+        self.engine = replace(self.engine, training_range=seen)
         self.step += 1
         self.optimizer.rate.fill_(self.recipe.rate(self.step))
         loss = self.take_step(batch, counts(batch), mode if self.recipe.nat else None)
         return loss, sum(sizes) + sum(len(target) + 1 for _, target in pairs)
 
+    def take_snapshot(self) -> None:
+        """The early ones make room, oldest first, for those that are spread over the whole run."""
+        self.snapshots[self.step] = {name: x.to("cpu", torch.float16) for name, x in self.network.state_dict().items()}
+        if len(self.snapshots) > len(self.snapshot_steps):
+            del self.snapshots[min(self.snapshots.keys() - self.snapshot_steps)]
+
     def is_sane(self, losses: list[float]) -> bool:
         """Guessing evenly costs log(vocabulary), and random weights a few more. NaN fails the test too."""
-        even = math.log(len(self.engine.codec.tokenizer))
+        even = math.log(len(self.engine.processor.tokenizer))
         return all(loss < 3 * even + 2 * math.sqrt(self.plan.model.width) for loss in losses)
 
     def copy_weights(self) -> Weights:
@@ -151,17 +169,18 @@ class Run:
         self.snapshots = {taken: weights for taken, weights in self.snapshots.items() if taken < step}
 
     def note(self, losses: list[list[float]]) -> None:
-        every = -(-self.recipe.steps // HISTORY_POINTS)
+        """Points are closer together at first, so that a long run that is stopped early still has a curve."""
+        usual = math.ceil(self.recipe.steps / HISTORY_POINTS)
         for step, loss in enumerate(losses, start=self.step - len(losses) + 1):
             self.unplotted.append(loss)
-            if step % every == 0 or step == self.recipe.steps:
+            if step % min(usual, 1 << (step >> 5).bit_length()) == 0 or step == self.recipe.steps:
                 self.history.losses.append([step, *(float(f"{x:.4g}") for x in np.mean(self.unplotted, axis=0))])
                 self.unplotted = []
 
     @property
     def affordable(self) -> int:
         """About so many examples decode in a second or two. A brief run of a large model is scored on no more."""
-        return max(400_000_000 // self.plan.model.size(len(self.engine.codec.tokenizer)), 8)
+        return max(400_000_000 // self.plan.model.size(len(self.engine.processor.tokenizer)), 8)
 
     def checkpoint(self, scored: bool = False, status: Status | None = None) -> Checkpoint:
         task = find_task(self.plan.task)
@@ -183,5 +202,13 @@ class Run:
         )
         shown, seen = task.examples or tuple(self.dataset.examples()), None if task.generated else self.seen
         return Checkpoint(
-            self.engine, task.name, shown, training, tuple(scores), self.history, self.snapshots, seen=seen
+            self.engine,
+            task.name,
+            shown,
+            training,
+            tuple(scores),
+            self.history,
+            self.snapshots,
+            seen=seen,
+            columns=columns_of(self.dataset.readings),
         )

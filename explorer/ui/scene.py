@@ -1,19 +1,38 @@
 """What a page is showing. The browser holds it and sends it with each request; links and lessons are made of it."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator, model_validator
+
+from explorer.messages import LANGUAGES
+from explorer.views.payloads import Kind
 
 Index = Annotated[int, Field(ge=0, le=100_000)]
 Name = Annotated[str, Field(max_length=200)]
-Kind = Literal["encoder", "decoder", "cross"]
 Tab = Literal["decode", "attention", "inside", "compare", "train"]
+TRACED = ("language", "model", "source", "clip", "prompt", "lanes", "off", "snapshot")  # all that a trace depends on
 
 
 class LaneChoice(BaseModel):
+    """`per_input` has the options that hold for this input only, and two records of what the user did:
+
+    `unchanged`, the positions of `prefix` that were the model's own; and `held`, the length that `edits` belong to.
+    """
+
     decoder: Name | None = None
     options: dict[Name, float | int | None] = {}
-    hand: dict[Literal["prefix", "edits", "reference", "length", "slots"], Any] = {}  # what holds for this input only
+    per_input: dict[Name, Any] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def from_version_1(cls, given: Any) -> Any:
+        """There it was called `hand`, and the user's own token was the last of a listed prefix."""
+        if not (isinstance(given, dict) and isinstance(hand := given.get("hand"), dict)):
+            return given
+        listed = hand["prefix"][:-1] if isinstance(hand.get("prefix"), list) else []
+        unchanged = {"unchanged": [place for place, token in enumerate(listed) if isinstance(token, int)]}
+        return {name: value for name, value in given.items() if name != "hand"} | {"per_input": unchanged | hand}
 
 
 class Pick(BaseModel):
@@ -31,6 +50,7 @@ class At(BaseModel):
     slot: Index = 0
     head: tuple[Kind, Index, Annotated[int, Field(ge=-1, le=100)]] = ("cross", 0, 0)
     heads: dict[Kind, tuple[Index, int]] = {}
+    cell: tuple[Index, Index] = (0, 0)  # the one that is outlined
 
 
 class InsideChoice(BaseModel):
@@ -39,13 +59,17 @@ class InsideChoice(BaseModel):
     column: Index = 0
 
 
-class TrainChoice(BaseModel):
-    task: Name = "reverse"
+class TaskForm(BaseModel):
     preset: Name = "default"
     settings: dict[Name, Any] = {}
     data: Name | None = None  # an upload's id
+
+
+class TrainChoice(TaskForm):
+    task: Name = "reverse"
+    other_tasks: dict[Name, TaskForm] = {}  # as they were left
     watch: list[Name] = []  # the runs on show
-    awaiting: Name | None = None  # the run that is to become the current model
+    awaiting: Name | None = None  # the run that is to become the current model, unless the user does something else
     overlay: dict[Name, bool] = {}
     publishing: Name | None = None
     renaming: Name | None = None
@@ -67,33 +91,58 @@ class Shown(BaseModel):
     heads: dict[Kind, tuple[Index, int]] = {}
     kind: Kind = "cross"
     cell: tuple[Index, Index] | None = None
+    ranking: bool = False
+    snapshot_slider: Index | None = None
     inside: InsideChoice = InsideChoice()
     lesson: Name | None = None
     lesson_step: Index = 0
 
 
 class Scene(Shown):
-    language: Literal["en", "zh"] = "en"
+    language: str = "en"
     clip: Name | None = None  # an upload's id
     at: At = At()
-    ranking: bool = False
     comparing: int = 0  # names one press of the button; 0 before the first
-    moment: Index | None = None  # the place of the slider over a model's snapshots
     answer: Index | None = None
-    drawer: Literal["lessons", "share"] | None = None
+    sidebar: Literal["lessons", "share"] | None = None
     train: TrainChoice = TrainChoice()
+    changes: int = 0  # goes up whenever the server may hold something new for this visitor
+    undo: tuple[list[dict[str, Any]], list[dict[str, Any]]] = ([], [])  # for each lane, what each edit replaced
+    drafts: dict[Name, str | None] = {}  # typed, and not yet sent
+
+    @field_validator("language")
+    @classmethod
+    def spoken(cls, language: str) -> str:
+        return language if language in LANGUAGES else "en"
 
 
-# What stops making sense when the input changes, and when the model does.
-NEW_INPUT: dict[str, Any] = {
-    "lanes.0.hand": {},
-    "lanes.1.hand": {},
-    "clip": None,
+def only(scene: dict[str, Any], paths: Iterable[str]) -> dict[str, Any]:
+    """The named parts, such as `model` or `train.task`."""
+    found: dict[str, Any] = {}
+    for first, _, second in (path.partition(".") for path in paths):
+        if first in scene and not second:
+            found[first] = scene[first]
+        elif isinstance(scene.get(first), dict) and second in scene[first]:
+            found.setdefault(first, {})[second] = scene[first][second]
+    return found
+
+
+# What stops making sense when what is decoded changes, when the input does, and when the model does.
+NO_EDITS: dict[str, Any] = {"lanes.0.per_input": {}, "lanes.1.per_input": {}, "undo": [[], []], "picks": [None, None]}
+NEW_INPUT: dict[str, Any] = NO_EDITS | {
     "step": 1,
-    "picks": [None, None],
     "cell": None,
     "ranking": False,
     "inside.column": 0,
+    "train.awaiting": None,
+}
+# What goes when a link or a lesson sets all that is shown.
+NEW_SCENE: dict[str, Any] = {
+    "clip": None,
+    "undo": [[], []],
+    "drafts.source": None,
+    "train.awaiting": None,
+    "comparing": 0,
 }
 NEW_MODEL: dict[str, Any] = NEW_INPUT | {
     "source": None,
@@ -103,6 +152,6 @@ NEW_MODEL: dict[str, Any] = NEW_INPUT | {
     "off": [],
     "heads": {},
     "snapshot": None,
-    "moment": None,
+    "snapshot_slider": None,
     "comparing": 0,
 }

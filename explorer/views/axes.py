@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from explorer.data.codec import Source
+from explorer.data.processor import Source
 from explorer.messages import Voice
 from explorer.views.nodes import pack
+from explorer.views.payloads import Axis, Heatmap, Spectrogram
 
 MOST_COLUMNS = 128  # of sound; beyond that, neighbouring positions are pooled
 PADDING_SHARE = 0.07  # of the axis, for the one column that stands for all the padding
@@ -69,7 +70,7 @@ class SourceAxis:
         middles = np.convolve(self.seconds, [0.5, 0.5], mode="valid")
         return [f"{middle:.2f} s" for middle in middles] + [say("axis.padding")] * self.padded
 
-    def describe(self, say: Voice, keys: bool = True) -> dict[str, Any]:
+    def describe(self, say: Voice, keys: bool = True) -> Axis:
         """`edges` and `ticks` are shares of the axis. As queries, the padding is left out."""
         labels, clip = self.labels(say), self.source.clip
         if clip is None:
@@ -77,8 +78,10 @@ class SourceAxis:
         padded = self.padded and keys
         scale = 1 - PADDING_SHARE * padded
         edges = [round(scale * edge / clip.seconds, 5) for edge in self.seconds] + [1.0] * padded
-        axis = {"labels": labels[: len(edges) - 1], "edges": edges, "ticks": time_ticks(clip.seconds, scale)}
-        return axis | ({"extra": say("axis.padding")} if padded else {})
+        axis = Axis(labels=labels[: len(edges) - 1], edges=edges, ticks=time_ticks(clip.seconds, scale))
+        if padded:
+            axis["extra"] = say("axis.padding")
+        return axis
 
     def span(self, row: np.ndarray) -> tuple[float, float]:
         """The shortest stretch of sound, in seconds, with 70% of a row's weight; widened so that it can be heard."""
@@ -90,7 +93,7 @@ class SourceAxis:
         room = max(0.4 - (last - first), 0.1) / 2
         return round(max(first - room, 0), 3), round(min(last + room, self.source.clip.seconds), 3)
 
-    def spectrogram(self) -> dict[str, Any] | None:
+    def spectrogram(self) -> Spectrogram | None:
         """Low pitches at the bottom, over the share of the axis that is not padding."""
         if self.source.clip is None:
             return None
@@ -98,11 +101,16 @@ class SourceAxis:
         frames = np.maximum.reduceat(frames, np.arange(0, len(frames), math.ceil(len(frames) / 600)))
         image = ((frames - frames.min()) / max(np.ptp(frames), 1e-6)).T[::-1]
         share = 1 - PADDING_SHARE * self.padded
-        return {"height": len(image), "width": image.shape[1], "data": pack(255 * image**1.5, "u1"), "share": share}
+        return {"width": image.shape[1], "data": pack(255 * image**1.5, "u1"), "share": share}
 
 
-def matrix(values: Any, rows: list[str], columns: list[str], top: float | None = None, **more: Any) -> dict[str, Any]:
+def numbered(count: int) -> Axis:
+    return {"labels": [str(index + 1) for index in range(count)], "numbered": True}
+
+
+def matrix(values: Any, rows: list[str], columns: list[str] | Axis, top: float | None = None) -> Heatmap:
     """A heatmap of any numbers. Without `top` its scale is symmetric around 0. NaN is drawn as masked."""
     values = np.asarray(values, dtype=np.float32)
     top = top or float(f"{max(np.nanmax(np.abs(values)), 1e-6):.2g}")
-    return {"rows": {"labels": rows}, "columns": {"labels": columns}, "data": pack(values, "<f4"), "top": top, **more}
+    axis = Axis(labels=columns) if isinstance(columns, list) else columns
+    return {"rows": {"labels": rows}, "columns": axis, "data": pack(values, "<f4"), "top": top}

@@ -1,19 +1,9 @@
 """The sentences that say what happened in a pass."""
 
 from explorer.data.tokenizers import BLANK
-from explorer.decoding.trace import Pass, Slot, Trace
+from explorer.inference.trace import Pass, Slot, Trace
 from explorer.messages import Voice
-from explorer.model.transformer import Mode
 from explorer.views.nodes import percent
-
-
-def all_at_once(trace: Trace, step: Pass) -> bool:
-    return step.mode is not Mode.AR or trace.decoder.name in ("teacher-forced", "draft-verify")
-
-
-def is_forced(slot: Slot) -> bool:
-    """The tokens before the user's own choice are part of the forced prefix, but they were the model's too."""
-    return slot.mark == "forced" and slot.written != slot.alternatives[0].token
 
 
 def status(trace: Trace, index: int, say: Voice) -> str:
@@ -23,28 +13,30 @@ def status(trace: Trace, index: int, say: Voice) -> str:
 
 def pass_caption(trace: Trace, index: int, place: int, say: Voice) -> str:
     """For the hypothesis at `place`."""
-    step, name = trace.steps[index], trace.decoder.name
+    step = trace.steps[index]
     hypothesis = step.hypotheses[place]
     slots, marks = hypothesis.slots, [slot.mark for slot in hypothesis.slots]
-    if name == "beam":
+    if step.role == "branch":
         won = (index, place) == trace.output.winner
         key = f"pass.beam_{hypothesis.status}"
         if won:
             key = "pass.beam_won" if index + 1 == trace.passes else "pass.beam_won_early"
         return say(key, score=hypothesis.score, rank=place + 1, number=index + 1, passes=trace.passes)
-    if name == "teacher-forced":
+    if step.role == "teach":
         total = sum(slot.loss or 0 for slot in slots)
         return say("pass.teacher", count=len(slots), total=total, mean=total / len(slots))
     if step.role == "check":
-        return say("pass.check" if "rejected" in marks else "pass.check_all", accepted=marks.count("accepted"))
+        checked = [slot.expected.token == slot.written for slot in slots if slot.expected and slot.mark != "discarded"]
+        return say("pass.check_all" if all(checked) else "pass.check", accepted=sum(checked))
     if step.role == "draft":
         return say("pass.draft", count=len(slots))
-    if name == "nat-end":
+    if step.role == "canvas":
         return say("pass.no_end" if trace.cut_off else "pass.canvas", count=len(slots), dropped=marks.count("dropped"))
-    if name == "mask-predict" and index:
-        blanked = sum(slot.read == BLANK for slot in slots)
-        return say("pass.refine", count=len(slots), blanked=blanked, changed=marks.count("changed"))
-    return say("pass.fill", count=len(slots)) if step.mode is Mode.EXACT else ""
+    if step.role == "refine":
+        blanked = sum(slot.read == BLANK and slot.mark != "blanked" for slot in slots)
+        refined = say("pass.refine", count=len(slots), blanked=blanked, changed=marks.count("changed"))
+        return " ".join([refined] * (blanked > 0) + [say("pass.blanked")] * ("blanked" in marks))
+    return say("pass.fill", count=len(slots)) if step.role == "fill" else ""
 
 
 def slot_caption(trace: Trace, step: Pass, slot: Slot, read: list[str], written: str, say: Voice) -> str:
@@ -56,13 +48,13 @@ def slot_caption(trace: Trace, step: Pass, slot: Slot, read: list[str], written:
             "expected": trace.tokenizer.label(slot.expected.token),
             "its_chance": percent(slot.expected.probability),
         }
-    if is_forced(slot):
+    if slot.mark == "forced":
         return say("slot.forced" if slot.loss is None else "slot.forced_unread", **values)
     if slot.loss is not None:
         return say("slot.loss", **values, loss=slot.loss)
-    if slot.mark in ("pinned", "kept", "dropped", "accepted", "rejected", "discarded"):
+    if slot.mark in ("unchanged", "blanked", "pinned", "kept", "dropped", "accepted", "rejected", "discarded"):
         return say(f"slot.{slot.mark}", **values)
-    if all_at_once(trace, step):
+    if step.all_at_once:
         return say("slot.fills", **values)
     drawn = next((choice.reshaped for choice in slot.alternatives if choice.token == slot.written), None)
     return say("slot.picks", **values) if drawn is None else say("slot.draws", **values, after=percent(drawn))

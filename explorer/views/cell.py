@@ -7,18 +7,19 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from explorer.decoding.replay import Head
+from explorer.inference.replay import Head, attended
 from explorer.messages import Voice
-from explorer.views.axes import matrix
+from explorer.views.axes import matrix, numbered
 from explorer.views.maps import Maps
 from explorer.views.nodes import Node, h
 from explorer.views.plots import figure_card
 
 SHOWN_VALUES = 4
+RECORDED = "query key value rotated_query rotated_key products bias scores weights heads".split()
 
 
 @dataclass(frozen=True)
-class Row:
+class AttentionRow:
     """One query of one head, against every key."""
 
     query: Tensor  # [head width]
@@ -32,30 +33,27 @@ class Row:
     output: Tensor  # [head width]
 
 
-def attention_row(maps: Maps, head: Head, step: int, hypothesis: int, position: int) -> Row:
+def attention_row(maps: Maps, head: Head, step: int, hypothesis: int, position: int) -> AttentionRow:
     replay, place, number = maps.trace.replay, head.place, head.head
     if head.kind == "encoder":
         with torch.inference_mode():
-            scored = replay.encoder_scores(head.layer, slice(number, number + 1), slice(position, position + 1))
+            scored = replay.encoder_self_attention(head.layer, slice(number, number + 1), slice(position, position + 1))
         seen, row = replay.kept, {name: tensor[0, 0, 0] for name, tensor in scored.items()}
     else:
         mode, slots = maps.trace.pick(step, hypothesis)
-        names = [
-            f"{place}.{name}" for name in ("query", "key", "value", "products", "bias", "scores", "weights", "heads")
-        ]
-        seen = replay.kept | replay.decoder(tuple(slot.read for slot in slots), mode, *names, "decoder.visible")
+        names = [f"{place}.{name}" for name in RECORDED]
+        seen = replay.kept | replay.decoder(tuple(slot.read for slot in slots), mode, *names, "decoder.mask")
         row = {
             name: seen[f"{place}.{name}"][0, number, position]
             for name in ("products", "bias", "scores", "weights")
             if f"{place}.{name}" in seen
         }
-    query, keys, values, output = (
-        seen[f"{place}.{name}"][0, number].cpu() for name in ("query", "key", "value", "heads")
-    )
+    query, keys = (attended(seen, place, name)[0, number].cpu() for name in ("query", "key"))
+    values, output = (seen[f"{place}.{name}"][0, number].cpu() for name in ("value", "heads"))
     products, scores, weights = (row[name].cpu() for name in ("products", "scores", "weights"))
-    mask = seen.get("decoder.visible") if head.kind == "decoder" else None  # one example has no padding to hide
+    mask = seen.get("decoder.mask") if head.kind == "decoder" else None  # one example has no padding to hide
     visible = torch.ones(len(weights), dtype=torch.bool) if mask is None else mask[position].cpu()
-    return Row(
+    return AttentionRow(
         query[position],
         keys,
         values,
@@ -68,14 +66,10 @@ def attention_row(maps: Maps, head: Head, step: int, hypothesis: int, position: 
     )
 
 
-def numbered(count: int) -> dict[str, object]:
-    return {"labels": [str(index + 1) for index in range(count)], "numbered": True}
-
-
 def vectors(title: str, named: dict[str, Tensor], say: Voice, *below: Node) -> Node:
     """A few vectors of one length, one above the other."""
     values = torch.stack(list(named.values())).float().cpu().numpy()
-    spec = matrix(values, list(named), []) | {"columns": numbered(values.shape[1])}
+    spec = matrix(values, list(named), numbered(values.shape[1]))
     legend = h("small.signed", f"−{spec['top']:g}", h("span.ramp"), f"+{spec['top']:g}")
     return figure_card(title, say, legend, below, heatmap=spec, height=26 * len(named) + 28)
 
@@ -99,9 +93,20 @@ def explain_cell(maps: Maps, head: Head, step: int, hypothesis: int, cell: tuple
     scaling = f"{product:.3f} / √{size}" if config.scale_scores else f"{product:.3f}"
     scaling += "" if row.bias is None else f" + {float(row.bias[key]):.3f}"
     parts = {"q": row.query, "k": row.keys[key], "q × k": row.query * row.keys[key]}
+    rotated = head.kind != "cross" and "encoder.0.self.rotated_key" in trace.replay.kept
+    queries, total = (
+        len(axis.positions(line)) if head.kind == "encoder" else 1,
+        maps.sheet(head, step, hypothesis)[cell],
+    )
+    sum_of = say("cell.pooled", count=len(pooled), total=total) if len(pooled) > 1 else ""
+    mean_of = say("cell.pooled_queries", count=queries) if queries > 1 else ""
     return [
-        h("p", say(f"cell.{head.kind}", query=asking, key=labels[column], layer=head.layer + 1)),
-        h("p.note", say("cell.pooled", count=len(pooled))) if len(pooled) > 1 else h("span"),
+        h(
+            "p",
+            say(f"cell.{head.kind}", query=asking, key=labels[column], layer=head.layer + 1),
+            rotated and " " + say("cell.rotated"),
+        ),
+        h("p.note#cell-total", sum_of, " ", mean_of, hidden=not (sum_of or mean_of)),
         vectors(say("cell.product"), parts, say, h("p.formula#cell-product", f"q · k = Σ (q × k) = {product:.3f}")),
         h(
             "div.card",
@@ -119,16 +124,19 @@ def explain_cell(maps: Maps, head: Head, step: int, hypothesis: int, cell: tuple
         ),
         softmax(row, key, weight, [label(position) for position in range(len(row.weights))], say),
         mixture(
-            row, {f"{row.weights[at]:.2f} × v({label(at)})": at for at in strongest(row)}, head in trace.replay.off, say
+            row,
+            {f"{row.weights[at]:.2f} × v({at + 1}: {label(at)})": at for at in strongest(row)},
+            head in trace.replay.off,
+            say,
         ),
     ]
 
 
-def strongest(row: Row) -> list[int]:
+def strongest(row: AttentionRow) -> list[int]:
     return list(row.weights.topk(min(SHOWN_VALUES, int(row.visible.sum()))).indices.tolist())
 
 
-def softmax(row: Row, key: int, weight: float, labels: list[str], say: Voice) -> Node:
+def softmax(row: AttentionRow, key: int, weight: float, labels: list[str], say: Voice) -> Node:
     """The largest score is taken off first, as the softmax itself does: it changes no ratio."""
     largest = float(row.scores[row.visible].max())
     powers = (row.scores - largest).exp().where(row.visible, 0)
@@ -159,7 +167,7 @@ def softmax(row: Row, key: int, weight: float, labels: list[str], say: Voice) ->
     )
 
 
-def mixture(row: Row, shown: dict[str, int], off: bool, say: Voice) -> Node:
+def mixture(row: AttentionRow, shown: dict[str, int], off: bool, say: Voice) -> Node:
     weighted = row.weights[:, None] * row.values
     parts = {name: weighted[at] for name, at in shown.items()}
     rest = [at for at in range(len(weighted)) if at not in shown.values() and row.visible[at]]

@@ -4,6 +4,7 @@ import statistics
 from collections.abc import Callable
 from typing import Any
 
+from explorer.decoding import DECODERS
 from explorer.messages import Voice
 from explorer.storage.card import score_table
 from explorer.training.evaluation import Evaluation
@@ -28,7 +29,7 @@ def comparison(
             for index, (name, value, score) in enumerate(zip(names, values, found.scores, strict=True))
         ]
         for index, point in enumerate(points):  # open and of different sizes, since several often coincide
-            point["marker"] |= {"size": 24 - 2 * index, "symbol": 100 + index, "line": {"width": 2}}
+            point["marker"] |= {"size": max(24 - 2 * index, 6), "symbol": 100 + index, "line": {"width": 2}}
         return figure(points, title, quality, {"rangemode": "tozero"})
 
     by_length = []
@@ -71,7 +72,9 @@ def cases(found: Evaluation, open_case: Callable[[int, str], dict[str, Any]], sa
     for index, example in enumerate(found.examples):
         greedy = found.texts["greedy"][index]
         others = {
-            name: texts[index] for name, texts in found.texts.items() if texts[index] != greedy and name != "sample"
+            name: texts[index]
+            for name, texts in found.texts.items()
+            if texts[index] != greedy and not DECODERS[name].random
         }
         buttons = [
             h(
@@ -94,4 +97,5 @@ def cases(found: Evaluation, open_case: Callable[[int, str], dict[str, Any]], sa
                 ]
             )
     header = [say("sample.source"), say("sample.answer"), decoder_name("greedy", say), say("compare.others")]
-    return table([header, *rows[:CASES]]) if rows else h("p", say("compare.agree"))
+    more = len(rows) > CASES and h("p.hint", say("compare.more", shown=CASES, count=len(rows)))
+    return h("div", table([header, *rows[:CASES]]), more) if rows else h("p", say("compare.agree"))

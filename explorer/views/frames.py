@@ -4,12 +4,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from explorer.data.tokenizers import BLANK
-from explorer.decoding.trace import Hypothesis, Pass, Slot, Trace
+from explorer.inference.trace import Choice, Hypothesis, Pass, Slot, Trace
 from explorer.messages import Voice
-from explorer.model.transformer import Mode
-from explorer.views.captions import all_at_once, is_forced, pass_caption, slot_caption, status
+from explorer.model.modes import Mode
+from explorer.settings import settings_of
+from explorer.views.captions import pass_caption, slot_caption, status
 from explorer.views.maps import Maps
 from explorer.views.nodes import Node, h, percent
+from explorer.views.payloads import Bar, Frame, HypothesisView, SlotView
 
 TREE_COLUMN, TREE_ROW, TREE_NODE = 122, 25, 104  # pixels
 
@@ -19,21 +21,20 @@ class Frames:
     maps: Maps
     lane: int
     say: Voice
-    slots: list[dict[str, Any]] = field(default_factory=list)
+    slots: list[SlotView] = field(default_factory=list)
     known: dict[int, int] = field(default_factory=dict)  # id of a Slot -> its place in `slots`
 
     @property
     def trace(self) -> Trace:
         return self.maps.trace
 
-    def build(self) -> dict[str, Any]:
+    def build(self) -> list[Frame]:
         # Last pass first: a token that is half a character is labelled where its other half is known.
-        frames = [self.frame(index) for index in reversed(range(self.trace.passes))][::-1]
-        return {"frames": frames, "slots": self.slots, "widest": max((slot["label"] for slot in self.slots), key=len)}
+        return [self.frame(index) for index in reversed(range(self.trace.passes))][::-1]
 
-    def frame(self, index: int) -> dict[str, Any]:
+    def frame(self, index: int) -> Frame:
         trace, step = self.trace, self.trace.steps[index]
-        together, name = all_at_once(trace, step), trace.decoder.name
+        together, options = step.all_at_once, settings_of(type(trace.decoder))
         best = max(range(len(step.hypotheses)), key=lambda place: step.hypotheses[place].score or 0)
         winner = (trace.output.winner[0] % trace.passes, trace.output.winner[1])
         return {
@@ -43,22 +44,24 @@ class Frames:
             "causal": step.mode is Mode.AR,
             "room": 0 if together else trace.passes,  # empty places for the tokens to come
             "together": together,
-            "edit": "pin" if name == "mask-predict" else "prefix" if step.mode is Mode.AR else None,
+            "edit": "pin" if "edits" in options else "prefix" if "prefix" in options and step.mode is Mode.AR else None,
             "expected": self.say("lane.draft" if step.role == "check" else "lane.answer"),
-            "branches": self.branches(index, winner) if name == "beam" else [],
-            "candidates": self.candidates(index, best) if name == "mask-predict" else [],
+            "branches": self.branches(index, winner) if step.role == "branch" else [],
+            "candidates": self.candidates(index, best) if together and step.hypotheses[0].score is not None else [],
         }
 
-    def hypothesis(self, index: int, place: int) -> dict[str, Any]:
+    def hypothesis(self, index: int, place: int) -> HypothesisView:
         step = self.trace.steps[index]
         slots = step.hypotheses[place].slots
         if any(id(slot) not in self.known for slot in slots):
             self.add_slots(step, step.hypotheses[place])
-        marked = [at for mark in ("changed", "rejected") for at, slot in enumerate(slots) if slot.mark == mark]
-        fresh = [at for at, slot in enumerate(slots) if slot.mark not in ("kept", "forced", "pinned")]
+        marked = [
+            at for mark in ("blanked", "changed", "rejected") for at, slot in enumerate(slots) if slot.mark == mark
+        ]
+        fresh = [at for at, slot in enumerate(slots) if slot.mark not in ("kept", "unchanged", "pinned")]
         return {
             "slots": [self.known[id(slot)] for slot in slots],
-            "focus": [*marked, *fresh, 0][0] if all_at_once(self.trace, step) else len(slots) - 1,
+            "focus": [*marked, *fresh, 0][0] if step.all_at_once else len(slots) - 1,
             "caption": pass_caption(self.trace, index, place, self.say),
         }
 
@@ -79,10 +82,10 @@ class Frames:
                     "label": f"{read[at]} → {written[at]}",
                     "token": slot.written,
                     "shade": round(slot.probability, 3),
-                    "mark": slot.mark if slot.mark != "forced" or is_forced(slot) else "",
+                    "mark": slot.mark,
                     "blank": step.mode is not Mode.AR and slot.read == BLANK,
                     "repeat": watched and at > 0 and slot.written == slots[at - 1].written != tokenizer.end,
-                    "expected": slot.expected and tokenizer.label(slot.expected.token),
+                    "expected": tokenizer.label(slot.expected.token) if slot.expected else None,
                     "loss": None if slot.loss is None else f"{abs(slot.loss):.2f}",
                     "row": row,
                     "bars": self.bars(slot, written[at]),
@@ -90,15 +93,17 @@ class Frames:
                 }
             )
 
-    def bars(self, slot: Slot, written: str) -> list[dict[str, Any]]:
+    def bars(self, slot: Slot, written: str) -> list[Bar]:
         """The three likeliest tokens, and those written or expected if they are not among them."""
         sampled = any(choice.reshaped is not None for choice in slot.alternatives)
         shown = {c.token: c for at, c in enumerate(slot.alternatives) if at < 3 + sampled or c.token == slot.written}
+        if slot.mark == "forced":
+            shown.setdefault(slot.written, Choice(slot.written, slot.probability))
         shown |= {slot.expected.token: slot.expected} if slot.expected else {}
         bars = []
         for token, (_, share, reshaped) in shown.items():
             label = written if token == slot.written else self.trace.tokenizer.label(token)
-            bar: dict[str, Any] = {"token": token, "label": label, "share": round(share, 4), "text": percent(share)}
+            bar = Bar(token=token, label=label, share=round(share, 4), second=None, text=percent(share))
             if reshaped is not None:
                 bar |= {"second": round(reshaped, 4), "text": f"{percent(share)} → {percent(reshaped)}"}
             elif slot.expected and slot.loss is not None:  # against the one-hot answer

@@ -5,21 +5,20 @@ from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from typing import Any
 
-from explorer.decoding.importance import log_probability
-from explorer.decoding.trace import Trace
+from explorer.analysis.ranking import log_probability
+from explorer.decoding.teacher_forced import TeacherForced
+from explorer.inference.trace import Trace
 from explorer.messages import Voice
+from explorer.model.modes import Mode
 from explorer.settings import settings_of
 from explorer.views.maps import Maps
 from explorer.views.nodes import Node, bar, field, h, percent, select
-
-PER_INPUT = ("length", "slots")  # options that make sense for one input only; they live in a lane's `hand`
-PAGE_LIMITS = {"width": 8, "passes": 20, "candidates": 5}  # beyond these, a lane cannot be read
 
 
 @dataclass(frozen=True)
 class Lane:
     maps: Maps
-    original: Trace | None = None  # without the user's edits and with every head on
+    original: Maps | None = None  # without the user's edits and with every head on
 
     @property
     def trace(self) -> Trace:
@@ -27,8 +26,14 @@ class Lane:
 
 
 def family(trace: Trace, say: Voice) -> str:
-    name = trace.decoder.name
-    return say("family.both" if name == "draft-verify" else "family.nat" if trace.decoder.needs_nat else "family.ar")
+    modes = trace.decoder.modes
+    return say("family.nat" if Mode.AR not in modes else "family.both" if len(modes) > 1 else "family.ar")
+
+
+def starting_afresh(index: int) -> dict[str, Any]:
+    """The changes to the scene that drop the user's edits in a lane."""
+    edits = {f"lanes.{index}.per_input.{name}": None for name in ("prefix", "unchanged", "edits", "held")}
+    return edits | {f"undo.{index}": [], f"picks.{index}": None, "lane": index}
 
 
 def decoder_name(name: str, say: Voice) -> str:
@@ -53,32 +58,22 @@ def header(trace: Trace, index: int, decoders: list[str], say: Voice) -> list[No
         f"{path}.decoder",
         {name: decoder_name(name, say) for name in decoders},
         decoder.name,
-        also={f"{path}.options": {}, f"{path}.hand": {}, "step": 1, **chosen},
+        also={f"{path}.options": {}, f"{path}.per_input": {}, f"undo.{index}": [], "step": 1, **chosen},
         title=say(f"decoder.{decoder.name}.hint"),
     )
     fields = []
     for setting in settings:
-        limited = replace(
-            setting, high=PAGE_LIMITS.get(setting.name, setting.high), name=f"{decoder.name}.{setting.name}"
-        )
-        bind = f"{path}.{'hand' if setting.name in PER_INPUT else 'options'}.{setting.name}"
+        limited = replace(setting, high=setting.in_page or setting.high, name=f"{decoder.name}.{setting.name}")
+        bind = f"{path}.{'per_input' if setting.is_length else 'options'}.{setting.name}"
         auto = str(len(trace.pick()[1])) if setting.optional else None
-        fields.append(
-            field(
-                limited,
-                bind,
-                getattr(decoder, setting.name),
-                say,
-                placeholder=auto,
-                also=chosen | {f"{path}.hand.edits": None},
-            )
-        )
+        also = starting_afresh(index) if setting.is_length else chosen
+        fields.append(field(limited, bind, getattr(decoder, setting.name), say, placeholder=auto, also=also))
     if reference := getattr(decoder, "reference", None):
         text = h(
             "input.grows",
             value=trace.tokenizer.join(reference),
-            bind=f"{path}.hand.reference",
-            also=chosen | {f"{path}.hand.prefix": None},
+            bind=f"{path}.per_input.reference",
+            also=starting_afresh(index),
         )
         fields.append(h("label.field.grows", h("span", say("lane.reference")), text))
     return [title, choice, *fields]
@@ -88,11 +83,11 @@ def lengths(trace: Trace, index: int, live: bool, say: Voice) -> list[Node]:
     """The length predictor's distribution around its peak. A click forces that length."""
     if not trace.lengths:
         return []
-    peak, used = trace.likeliest_length, len(trace.pick(0 if trace.decoder.name == "draft-verify" else None)[1])
+    peak, used = trace.likeliest_length, len(trace.pick(0 if trace.steps[0].role == "draft" else None)[1])
     first, buttons = max(min(peak - 2, len(trace.lengths) - 6), 1), []
     for length in range(first, min(first + 5, len(trace.lengths) - 1)):
         share = trace.lengths[length]
-        force = {f"lanes.{index}.hand": {"length": length}, f"picks.{index}": None, "lane": index}
+        force = starting_afresh(index) | {f"lanes.{index}.per_input.length": length}
         can_force = live and hasattr(trace.decoder, "length")
         parts = h("b", str(length)), bar(share), percent(share)
         attributes: dict[str, Any] = (
@@ -112,38 +107,33 @@ def marked(tokens: list[str], other: list[str]) -> list[Node]:
 
 
 def chance(trace: Trace, say: Voice) -> Node | None:
-    """Of the whole output, as the ranking of heads measures it. Mask-Predict's passes have no one probability."""
-    if trace.decoder.name == "mask-predict":
+    """Of the whole output, as the ranking of heads measures it. A refined output has no one probability."""
+    if any(step.role == "refine" for step in trace.steps):
         return None
     return h("small", "p = ", percent(math.exp(log_probability(trace, trace.replay.off))), title=say("lane.chance"))
 
 
 def footer(lane: Lane, index: int, live: bool, say: Voice) -> list[Node]:
-    trace, original = lane.trace, lane.original
+    trace, original = lane.trace, lane.original.trace if lane.original else None
     nodes = [*lengths(trace, index, live, say), h("span.side", say("lane.final"))]
     if original is None:
         return [*nodes, h("div.output", trace.text or h("i", say("lane.empty")))]
     nodes.append(
         h(
             "div.output",
-            marked(trace.tokens, original.tokens),
+            marked(trace.tokens, original.tokens) or h("i", say("lane.empty")),
             chance(trace, say),
         )
     )
     buttons = []
     prefix = getattr(trace.decoder, "prefix", ())
     if live and (prefix or getattr(trace.decoder, "edits", ())):
-        undo = {f"lanes.{index}.hand.{name}": None for name in ("prefix", "edits", *["length"] * (not prefix))}
-        buttons.append(h("button.small", say("lane.undo"), set=undo | {f"picks.{index}": None}))
-    if live and prefix and trace.decoder.name != "teacher-forced" and original.output.tokens:
-        teacher = {
-            "decoder": "teacher-forced",
-            "options": {},
-            "hand": {"reference": original.output.tokens, "prefix": prefix},
-        }
-        buttons.append(
-            h("button.small", say("lane.beside_teacher"), set={f"lanes.{1 - index}": teacher, "picks": [None, None]})
-        )
+        buttons.append(h("button.small", say("lane.undo"), act="undo", args=index))
+    if live and prefix and trace.steps[-1].role != "teach" and original.output.tokens:
+        unchanged = [place for place, slot in enumerate(trace.pick()[1]) if slot.mark == "unchanged"]
+        given = {"reference": original.output.tokens, "prefix": prefix, "unchanged": unchanged}
+        teacher = {"decoder": TeacherForced.name, "options": {}, "per_input": given}
+        buttons.append(h("button.small", say("lane.beside_teacher"), act="set_beside", args=[index, teacher]))
     held = getattr(trace.decoder, "edits", ()) and h("small", say("lane.at_length", length=len(original.tokens)))
     before = h("div.output.original", marked(original.tokens, trace.tokens), held, chance(original, say), buttons)
     return [*nodes, h("span.side", say("lane.original")), before]

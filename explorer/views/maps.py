@@ -8,17 +8,18 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import Any, TypeVar
+from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from explorer.decoding.replay import PLACES, Head, Replay, layers_of
-from explorer.decoding.trace import Trace
-from explorer.model.transformer import Mode
+from explorer.inference.replay import PLACES, Head, Replay, layers_of
+from explorer.inference.trace import Trace
+from explorer.model.modes import Mode
 from explorer.views.axes import SourceAxis
 from explorer.views.heads import interest
 from explorer.views.nodes import pack, percent
+from explorer.views.payloads import HeadTable, Thumbnail
 
 MEAN = -1  # in place of a head: the mean of a layer's heads
 FULL = 65535  # a weight of 1, as stored
@@ -106,7 +107,7 @@ class Maps:
     def most_telling(self, kind: str) -> Head:
         heads = [head for head in self.trace.replay.aligned if head.kind == kind] or self.heads((kind,), means=False)
         heads = [head for head in heads if head not in self.trace.replay.off] or heads
-        return heads[np.argmax(self.measure(heads, partial(interest, kind=kind)))]
+        return heads[int(np.argmax(self.measure(heads, partial(interest, kind=kind))))]
 
     def size(self) -> int:
         """Bytes, were every head sent."""
@@ -114,15 +115,15 @@ class Maps:
             (self.encoder.nbytes + sum(table.nbytes for table in self.tables.values())) * (1 + 1 / self.config.heads)
         )
 
-    def send(self, head: Head) -> dict[str, Any]:
-        table, sound = self.table(head), self.trace.source.clip and head.kind != "decoder"
-        sent = {"data": pack(table, "<u2"), "keys": table.shape[1], "top": self.top(head)}
+    def send(self, head: Head) -> HeadTable:
+        table = self.table(head)
+        sent = HeadTable(data=pack(table, "<u2"), keys=table.shape[1], top=self.top(head))
         if head.kind == "cross":
             sent["peaks"] = table[:, : -1 if self.axis.padded else None].argmax(axis=1).tolist()
-            sent |= (
-                {"padding": [percent(weight / FULL) for weight in table[:, -1].tolist()]} if self.axis.padded else {}
-            )
-            sent |= {"spans": [self.axis.span(row.astype(float)) for row in table]} if sound else {}
+            if self.axis.padded:
+                sent["padding"] = [percent(weight / FULL) for weight in table[:, -1].tolist()]
+            if self.trace.source.clip:
+                sent["spans"] = [self.axis.span(row.astype(float)) for row in table]
         return sent
 
     def top(self, head: Head) -> float:
@@ -132,7 +133,7 @@ class Maps:
         strongest = int(self.table(head)[:, : -1 if self.axis.padded else None].max())
         return max(math.ceil(100 * strongest / FULL), 1) / 100
 
-    def thumbnail(self, head: Head, step: int, hypothesis: int) -> dict[str, Any]:
+    def thumbnail(self, head: Head, step: int, hypothesis: int) -> Thumbnail:
         """Shrunk by taking maxima, so that a thin bright line survives."""
         weights = self.sheet(head, step, hypothesis)
         if head.kind != "encoder" and self.trace.steps[step].mode is Mode.AR:

@@ -1,4 +1,4 @@
-"""Page content as plain data, which `assets/dom.js` turns into elements. Text can only ever become text."""
+"""Page content as plain data, which `web/core/dom.js` turns into elements. Text can only ever become text."""
 
 import base64
 import re
@@ -10,15 +10,17 @@ import numpy as np
 from explorer.messages import Voice
 from explorer.settings import Setting
 
-Node = list[Any]  # tag, attributes, children
+
+class Node(list[Any]):
+    """An element: its tag, its attributes and its children."""
 
 
 def h(selector: str, *children: Any, **attributes: Any) -> Node:
     """`h("button.chip", "Run", aria_label=...)`. Children may be nested in iterables; None and False are left out.
 
     Besides HTML's own attributes: `set` changes the page's state on a click, `bind` names the part of the state
-    that a field edits (with `also` set beside it), `act` names an action, and `heatmap`, `figure` and `panel`
-    fill the element.
+    that a field edits (with `also` set beside it), `act` names an action, `draft` keeps what is typed
+    and not yet sent, and `heatmap`, `figure` and `panel` fill the element.
     """
     tag, *marks = re.split(r"(?=[.#])", selector)
     found = {name.rstrip("_").replace("_", "-"): value for name, value in attributes.items() if value is not None}
@@ -26,16 +28,12 @@ def h(selector: str, *children: Any, **attributes: Any) -> Node:
         found["class"] = classes
     if named := re.search(r"#([^.]+)", selector):
         found["id"] = named[1]
-    return Element([tag, found, list(flatten(children))])
-
-
-class Element(list[Any]):
-    """Tells a node from a list of nodes."""
+    return Node([tag, found, list(flatten(children))])
 
 
 def flatten(children: Iterable[Any]) -> Iterator[Any]:
     for child in children:
-        if isinstance(child, Element | str):
+        if isinstance(child, Node | str):
             yield child
         elif isinstance(child, Iterable):
             yield from flatten(child)
@@ -87,6 +85,12 @@ def field(setting: Setting, bind: str, value: Any, say: Voice, **attributes: Any
             **attributes,
         )
     return h("label.field", h("span", label), control, title=hint)
+
+
+def upload_button(label: str, action: str, accept: str | None, multiple: bool = False) -> Node:
+    """The action gets the uploaded file's path or, with `multiple`, a list of paths."""
+    field = h("input", type="file", accept=accept, multiple=multiple, act="upload", args=action)
+    return h("label.button", label, field)
 
 
 def table(rows: list[list[Any]], selector: str = "table") -> Node:

@@ -3,68 +3,77 @@
 import html
 import json
 from collections.abc import Sequence
-from functools import cache
-from pathlib import Path
 from typing import Any
 
-from explorer.decoding.replay import Head
-from explorer.decoding.trace import Trace
+from explorer.inference.replay import Head
+from explorer.inference.trace import Trace
 from explorer.messages import LANGUAGES, ExplorerError, Voice
-from explorer.views.lanes import Lane
+from explorer.views.lanes import Lane, decoder_name
+from explorer.views.linker import link, web_file
 from explorer.views.maps import Maps
+from explorer.views.nodes import Node, h
 from explorer.views.player import player
+from explorer.views.still import head_name
 
-ASSETS = Path(__file__).with_name("assets")
-SCRIPTS = (
-    "dom.js",
-    "store.js",
-    "colours.js",
-    "heatmap.js",
-    "save.js",
-    "sheets.js",
-    "lanes.js",
-    "overview.js",
-    "player.js",
-)
 BUDGET = 6_000_000  # bytes of attention
 
 
-@cache
-def asset(*names: str) -> str:
-    return "\n".join((ASSETS / name).read_text("utf-8") for name in names)
+def provenance(lanes: Sequence[Lane], model: str, snapshot: int | None, whole: bool, say: Voice) -> list[Node]:
+    """Which model this is, each way in which it was altered, and what the page lacks."""
+    altered = [say("note.snapshot", step=snapshot)] * (snapshot is not None)
+    if off := lanes[0].trace.replay.off:
+        altered.append(say("compare.off", heads="; ".join(head_name(head, say) for head in off)))
+    for trace in (lane.trace for lane in lanes):
+        marked = {
+            (place, slot.mark): trace.tokenizer.label(slot.written)
+            for slots in (trace.pick()[1], *(step.hypotheses[0].slots for step in trace.steps))
+            for place, slot in enumerate(slots)
+            if slot.mark in ("forced", "pinned", "blanked")
+        }
+        changes = [say(f"export.{mark}", number=place + 1, token=token) for (place, mark), token in marked.items()]
+        if length := getattr(trace.decoder, "length", None):
+            changes.append(say("export.length", length=length))
+        if changes:
+            altered.append(f"{decoder_name(trace.decoder.name, say)}: {' '.join(changes)}")
+    notes = [h("p.note", text) for text in (*altered, *[say("export.leaves_out")] * (not whole))]
+    return [h("p.hint#model-name", say("compare.model", name=model)), *notes]
 
 
-def export(lanes: Sequence[Lane], say: Voice, state: dict[str, Any], wanted: Sequence[Head] = ()) -> str:
-    trace = lanes[0].trace
-    payload = player(lanes, say, BUDGET, wanted=wanted)
-    parts = {
-        "language": say.language,
-        "title": html.escape(f"{trace.source.text or say('page.recording')} → {trace.text}"),
-        "style": asset("style.css"),
-        "script": asset(*SCRIPTS, "standalone.js"),
-        "data": json.dumps({"player": payload, "state": state}, ensure_ascii=False, separators=(",", ":")).replace(
-            "<", "\\u003c"
-        ),
-    }
-    return asset("page.html").format(**parts)
+def export(
+    lanes: Sequence[Lane],
+    model: str,
+    snapshot: int | None,
+    say: Voice,
+    state: dict[str, Any],
+    wanted: Sequence[Head] = (),
+) -> str:
+    trace, payload = lanes[0].trace, player(lanes, say, BUDGET, wanted=wanted)
+    payload["notes"] = [*provenance(lanes, model, snapshot, payload["whole"], say), *payload["notes"]]
+    data = json.dumps({"trace": payload, "state": state}, ensure_ascii=False, separators=(",", ":"))
+    return web_file("page.html").format(
+        language=say.language,
+        title=html.escape(f"{trace.source.text or say('page.recording')} → {trace.text}"),
+        style=web_file("styles/player.css"),
+        script=link("standalone.js"),
+        data=data.replace("<", "\\u003c"),
+    )
 
 
-def standalone_page(traces: Sequence[Trace], language: str = "en") -> str:
+def standalone_page(traces: Sequence[Trace], model: str, snapshot: int | None, language: str = "en") -> str:
     if language not in LANGUAGES:
         raise ExplorerError("error.setting_choice", name="language", value=repr(language), choices=", ".join(LANGUAGES))
     first, last = traces[0], traces[-1]
     same_model = last.replay.network is first.replay.network and last.replay.off == first.replay.off
     if not (same_model and last.source.values.equal(first.source.values)):
         raise ExplorerError("error.beside")
-    return export(
-        [Lane(Maps(trace)) for trace in traces], Voice(language), {"step": max(trace.passes for trace in traces)}
-    )
+    state = {"step": max(trace.passes for trace in traces)}
+    return export([Lane(Maps(trace)) for trace in traces], model, snapshot, Voice(language), state)
 
 
-def notebook_cell(trace: Trace) -> str:
+def notebook_cell(trace: Trace, model: str, snapshot: int | None) -> str:
     """In a frame of its own, so that several traces and the notebook leave each other alone."""
-    page = html.escape(standalone_page([trace]))
+    page = html.escape(standalone_page([trace], model, snapshot))
     return (
         f'<div><iframe title="Seq2Seq Explorer" srcdoc="{page}" '
-        'style="width:100%;height:760px;border:0"></iframe></div>'
+        'style="width:100%;height:780px;border:0"></iframe></div>'
     )

@@ -2,17 +2,19 @@
 
 from collections.abc import Collection, Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from explorer.decoding.replay import PLACES, Head, layers_of
+from explorer.inference.replay import Head, layers_of
 from explorer.messages import Voice, catalogue
 from explorer.views.frames import Frames
 from explorer.views.heads import describe_heads
 from explorer.views.lanes import Lane, decoder_name, family, footer, header
 from explorer.views.maps import Maps, name_of
 from explorer.views.nodes import h, pack
+from explorer.views.payloads import HeadTable, Kind, LaneView, Sound, TraceView
+
+KINDS: tuple[Kind, ...] = ("encoder", "decoder", "cross")
 
 
 def player(
@@ -21,38 +23,46 @@ def player(
     budget: int,
     decoders: Sequence[str] = (),
     wanted: Collection[Head] = (),
-) -> dict[str, Any]:
-    """Past `budget` bytes of attention, only the opening heads and those `wanted` are sent.
+) -> TraceView:
+    """Past `budget` bytes of attention, only the default heads and those `wanted` are sent.
 
     `decoders` are those that a server stands ready to run; an exported page has none.
     """
     first = lanes[0].maps
     whole = sum(lane.maps.size() for lane in lanes) - (len(lanes) - 1) * first.encoder.nbytes <= budget
-    openings = [{kind: lane.maps.most_telling(kind) for kind in PLACES} for lane in lanes]
-    chosen = {*wanted, *(head for opening in openings for head in opening.values())}
+    # A before and an after must be of the same head, so the user's edits have no say in which is shown.
+    defaults = [{kind: (lane.original or lane.maps).most_telling(kind) for kind in KINDS} for lane in lanes]
+    chosen = {*wanted, *(head for heads in defaults for head in heads.values())}
 
-    def weights(maps: Maps, kinds: tuple[str, ...]) -> dict[str, Any]:
+    def weights(maps: Maps, kinds: tuple[str, ...]) -> dict[str, HeadTable]:
         return {name_of(head): maps.send(head) for head in maps.heads(kinds) if whole or head in chosen}
+
+    def lane_view(index: int, lane: Lane) -> LaneView:
+        frames = Frames(lane.maps, index, say)
+        return {
+            "name": f"{family(lane.trace, say)} · {decoder_name(lane.trace.decoder.name, say)}",
+            "decoder": lane.trace.decoder.name,
+            "frames": frames.build(),
+            "slots": frames.slots,
+            "widest": max((slot["label"] for slot in frames.slots), key=len),
+            "header": header(lane.trace, index, list(decoders), say),
+            "footer": footer(lane, index, bool(decoders), say),
+            "default_heads": {kind: (head.layer, head.head) for kind, head in defaults[index].items()},
+            "weights": weights(lane.maps, ("decoder", "cross")),
+            "descriptions": descriptions(lane.maps, ("decoder", "cross"), say),
+        }
 
     notes = dict.fromkeys(say(note) for lane in lanes for note in lane.trace.notes)
     return {
+        "model": "",
+        "source": "",
         "steps": max(lane.trace.passes for lane in lanes),
-        "lanes": [
-            Frames(lane.maps, index, say).build()
-            | {
-                "name": f"{family(lane.trace, say)} · {decoder_name(lane.trace.decoder.name, say)}",
-                "header": header(lane.trace, index, list(decoders), say),
-                "footer": footer(lane, index, bool(decoders), say),
-                "opening": {kind: head[1:] for kind, head in opening.items()},
-                "weights": weights(lane.maps, ("decoder", "cross")),
-                "descriptions": descriptions(lane.maps, ("decoder", "cross"), say),
-            }
-            for index, (lane, opening) in enumerate(zip(lanes, openings, strict=True))
-        ],
+        "lanes": [lane_view(index, lane) for index, lane in enumerate(lanes)],
+        "below": [],
         "weights": weights(first, ("encoder",)),
         "descriptions": descriptions(first, ("encoder",), say),
         "whole": whole,
-        "layers": {kind: layers_of(kind, first.config) for kind in PLACES},
+        "layers": {kind: layers_of(kind, first.config) for kind in KINDS},
         "heads": first.config.heads,
         "off": [name_of(head) for head in first.trace.replay.off],
         "keys": first.axis.describe(say),
@@ -78,7 +88,7 @@ def descriptions(maps: Maps, kinds: tuple[str, ...], say: Voice) -> dict[str, st
     return {name_of(head): say(text) for head, text in zip(maps.heads(kinds), found, strict=True)}
 
 
-def sound(maps: Maps, say: Voice) -> dict[str, Any] | None:
+def sound(maps: Maps, say: Voice) -> Sound | None:
     if not (clip := maps.trace.source.clip):
         return None
     samples = clip.samples * (30_000 / max(float(np.abs(clip.samples).max()), 1e-9))

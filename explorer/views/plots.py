@@ -1,4 +1,4 @@
-"""Curves and scatter plots, as Plotly figures in plain JSON. `assets/plots.js` gives them the page's colours."""
+"""Curves and scatter plots, as Plotly figures in plain JSON. `web/figures/plots.js` gives them the page's colours."""
 
 import html
 from collections.abc import Sequence

@@ -1,17 +1,16 @@
 """A heatmap that does not follow the player: of a run in progress, or of a snapshot."""
 
-from typing import Any
-
 import numpy as np
 
-from explorer.decoding.replay import Head
+from explorer.inference.replay import Head
 from explorer.messages import Voice
-from explorer.model.transformer import Mode
+from explorer.model.modes import Mode
 from explorer.views.maps import MEAN, Maps
 from explorer.views.nodes import pack
+from explorer.views.payloads import Axis, Heatmap
 
 
-def still(maps: Maps, head: Head, say: Voice) -> dict[str, Any]:
+def still(maps: Maps, head: Head, say: Voice) -> Heatmap:
     """Of the final output."""
     trace, weights = maps.trace, maps.sheet(head)
     mode, slots = trace.pick()
@@ -19,7 +18,7 @@ def still(maps: Maps, head: Head, say: Voice) -> dict[str, Any]:
         trace.tokenizer.labels([slot.read for slot in slots]),
         trace.tokenizer.labels([slot.written for slot in slots]),
     )
-    rows: dict[str, Any] = {"labels": [f"{first} → {second}" for first, second in zip(read, written, strict=True)]}
+    rows: Axis = {"labels": [f"{first} → {second}" for first, second in zip(read, written, strict=True)]}
     if head.kind == "decoder" and mode is Mode.AR:
         weights[np.triu_indices(len(weights), 1)] = np.nan
     return {

@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.serving import chromium, served
+from tests.browser import network
 from tests.helpers import spoken, write_audio
 
 expect.set_options(timeout=30_000)
@@ -56,6 +57,7 @@ def visit(browser, request):
         contexts.append(
             browser.new_context(**{"viewport": {"width": 1366, "height": 768}, "ignore_https_errors": True} | options)
         )
+        contexts[-1].add_init_script(f"try {{ {network.SCRIPT} }} catch {{}}")  # a frame may have no storage
         page = contexts[-1].new_page()
         page.requests = []
         page.on("pageerror", lambda error: problems.append(error.stack))
@@ -78,6 +80,15 @@ def local(url):
 def settle(page):
     """Until the trace that was asked for is drawn."""
     expect(page.locator("#player")).to_have_attribute("aria-busy", "false")
+
+
+def idle(page):
+    """Until nothing more is on its way."""
+    for _ in range(2):
+        page.wait_for_function(
+            """!document.querySelector('.s2s [aria-busy="true"], [data-acting], #loading:not(:empty)')"""
+        )
+        page.wait_for_timeout(80)
 
 
 def choose(page, model, source=None):

@@ -31,11 +31,11 @@ def test_a_lesson_drives_the_tabs_and_points(visit):
     expect(page.locator("#model")).to_have_value("reverse")
     while not page.locator(".option").count():
         page.locator("#lesson-next").click()
-        expect(page.locator("#drawer-panel")).to_have_attribute("aria-busy", "false")
+        expect(page.locator("#sidebar-panel")).to_have_attribute("aria-busy", "false")
     page.locator(".option").first.click()
     while not page.locator(".lesson .note").count():
         page.locator("#lesson-next").click()
-        expect(page.locator("#drawer-panel")).to_have_attribute("aria-busy", "false")
+        expect(page.locator("#sidebar-panel")).to_have_attribute("aria-busy", "false")
     expect(page.locator(".lesson .note")).to_contain_text("predicted")
     expect(page.locator('[data-kind="cross"]')).to_have_css("outline-width", "4px")
 
@@ -52,7 +52,7 @@ def test_no_serious_accessibility_violation_and_no_sideways_scrolling(visit, sch
         "Attention": "#cell-weight",
         "Inside": ".stop-page",
         "Compare": "#compare-panel p",
-        "Train": "#moment",
+        "Train": "#snapshot-slider",
     }.items():
         tab(page, name)
         page.wait_for_selector(ready)
@@ -155,7 +155,7 @@ def test_as_a_space_under_a_sub_path_in_a_frame(visit, tmp_path):
         frame.select_option("#model", "reverse")
         settle(frame)
         tab(frame, "Train")
-        expect(frame.locator("#moment-panel .js-plotly-plot")).to_be_visible()
+        expect(frame.locator("#snapshots-panel .js-plotly-plot")).to_be_visible()
 
 
 def test_gradio_client_reaches_decode_and_attention_and_nothing_else(address, load, tmp_path):

@@ -241,8 +241,8 @@ def test_inside_walks_through_every_layer_to_the_end(visit):
 
 
 def save(page, figure, kind):
-    if not figure.locator(".menu").is_visible():
-        figure.locator(".saves summary").click()
+    expect(figure.locator(".menu")).to_be_hidden()
+    figure.locator(".saves summary").click()
     with page.expect_download() as download:
         figure.get_by_role("button", name=kind).click()
     return download.value.path().read_bytes()

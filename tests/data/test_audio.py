@@ -61,3 +61,10 @@ def test_what_is_not_speech_gets_a_message(load, tmp_path, refused):
     for content in ("just text", f"ffconcat version 1.0\nfile {real.name}\n", ""):
         (tmp_path / "text.wav").write_text(content)
         refused("audio_unreadable", load("speech").decode, tmp_path / "text.wav")
+
+
+def test_a_clip_of_exactly_the_longest_length_is_taken_from_a_format_that_pads_it(load, tmp_path, refused):
+    for seconds, name in [(30, "a.m4a"), (31, "b.m4a")]:
+        write_audio(tmp_path / name, np.resize(spoken("314", 44_100), seconds * 44_100), 44_100, "aac")
+    assert load("speech").decode(tmp_path / "a.m4a").source.clip.seconds == 30
+    refused("audio_long", load("speech").decode, tmp_path / "b.m4a")

@@ -3,6 +3,7 @@
 import gzip
 import json
 
+import pandas
 import pytest
 
 import explorer
@@ -10,6 +11,7 @@ from explorer.cli import main
 from explorer.data.corpora import as_data, read_corpus
 from explorer.options import DataOptions, Layout
 from explorer.tasks import corpus
+from explorer.training.held_out import held_out_data
 from explorer.training.plan import make_plan
 from tests.helpers import SMALL, WORDS, zipped
 
@@ -85,11 +87,37 @@ def test_every_part_is_read_in_the_same_direction(write):
     assert len(loaded(write(files), hold_out="tenth").training) == 10
 
 
+@pytest.mark.parametrize(
+    ("training", "test"),
+    [
+        (["train.eng", "train.swh"], ["test.swh", "test.eng"]),
+        (["训练集.en", "训练集.es"], ["测试集_spanish.txt", "测试集_english.txt"]),
+    ],
+)
+def test_a_model_is_scored_in_the_direction_that_it_learned(write, refused, training, test):
+    paths = write(
+        {
+            training[0]: WORDS[:30],
+            training[1]: [f"x{word}" for word in WORDS[:30]],
+            test[0]: ["y"] * 3,
+            test[1]: WORDS[30:33],
+        }
+    )
+    assert {example.target for example in loaded(paths[0].parent, source_column=training[0].split(".")[1]).testing} == {
+        "y"
+    }
+    model = explorer.train("pairs", paths[:2], test=paths[2:], steps=1, **SMALL)
+    assert {example.target for example in held_out_data(model.checkpoint, paths[2:]).dataset.held_out()} == {"y"}
+    refused("all_trained_on", model.evaluate, paths[1::-1])
+    refused("other_way_round", model.evaluate, [(f"x{word}", word) for word in WORDS[:30]])
+
+
 def test_a_list_of_pairs_and_a_given_test_set(refused):
     pairs = [(word, word + "s") for word in WORDS]
     model = explorer.train("pairs", data=pairs[:40], test=pairs[38:], steps=2, **SMALL)
     assert model.scores[0].count == model.evaluate(pairs, ["greedy"])[0].count == 8
     assert read(zip(range(2), "ab", strict=True)) == read({"0": "a", "1": "b"}) == [("0", "a"), ("1", "b")]
+    assert read(pandas.DataFrame({"es": ["sí"], "en": ["yes"]})) == [("sí", "yes")]
     assert read([{"target": "b", "source": "a"}]) == [("a", "b")]
     refused("all_trained_on", explorer.train, "pairs", pairs, test=pairs[:3])
     refused("list_not_here", explorer.train, "recordings", pairs)
@@ -114,7 +142,9 @@ def test_the_tokenizers_sample_has_both_sides(monkeypatch):
 def test_a_model_can_read_and_write_indented_lines(tmp_path, tokenizer):
     pairs = [(f"{word}\n\t{word}", f"def {word}(x):\n    return x\n") for word in WORDS]
     explorer.train("pairs", pairs, steps=1, tokenizer=tokenizer, **SMALL | {"max_length": 64}).save(tmp_path / "mine")
-    codec = explorer.load(tmp_path / "mine").checkpoint.engine.codec
+    processor = explorer.load(tmp_path / "mine").checkpoint.engine.processor
     for text in pairs[0]:
-        tokens = codec.split(text)
-        assert codec.tokenizer.join(tokens.ids) == text and "↵" in tokens.labels and all(map(str.strip, tokens.labels))
+        tokens = processor.split(text)
+        assert (
+            processor.tokenizer.join(tokens.ids) == text and "↵" in tokens.labels and all(map(str.strip, tokens.labels))
+        )

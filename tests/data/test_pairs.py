@@ -97,7 +97,7 @@ def test_other_code_pages_are_detected_and_can_be_named(read, encoding, words):
 
 def test_an_encoding_that_does_not_fit_is_named(read, refused):
     assert texts(read("é,è\n".encode("cp1252"), encoding="cp1251")) == [("й", "и")]
-    refused("table_encoding", read, "é,è\n".encode("cp1252"), encoding="utf-8")
+    assert "Line 2" in refused("table_encoding", read, "a,b\né,è\n".encode("cp1252"), encoding="utf-8")
     for name in ("klingon", "hex"):
         refused("encoding_unknown", read, "a,b\n", encoding=name)
 
@@ -119,6 +119,9 @@ def test_a_lone_carriage_return_does_not_cut_its_cell(read, mark):
     [
         ("singular,plural", "cat,cats"),
         ("Word,Meaning", "cat,gato"),
+        ("English,Yoruba", "cat,ologbo"),
+        ("en-US,es-ES", "cat,gato"),
+        ("sentence1,sentence2", "cat,cats"),
         ("celsius,fahrenheit", "10,50"),
         ("Begriff,Antwort", "cat,猫"),
         ("src_sent,tgt_sent", "cat,gato"),
@@ -127,6 +130,35 @@ def test_a_lone_carriage_return_does_not_cut_its_cell(read, mark):
 )
 def test_a_header_is_not_an_example(read, header, rows):
     assert texts(read(f"{header}\n" + f"{rows}\n" * 5)) == [tuple(rows.split(","))] * 5
+
+
+def test_a_markdown_table(read):
+    assert texts(read("| Tier | Junges |\n|---|:---:|\n| Kuh | Kalb |\n| Huhn | Küken |\n")) == [
+        ("Kuh", "Kalb"),
+        ("Huhn", "Küken"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("", "{n}7,a{n},b{n}"),
+        ("", "0.{n},a{n},b{n}"),
+        ("source,text,summary", "ted,a{n},b{n}"),
+        ("Lesson,English,Quechua", "one,a{n},b{n}"),
+        ("source_language,target_language,source_text,target_text", "en,es,a{n},b{n}"),
+        ("instruction,input,output", "a{n},,b{n}"),
+    ],
+)
+def test_numbers_and_labels_are_not_taken_for_texts(read, header, row):
+    table = "\n".join([header, *(row.format(n=n) for n in range(20))])
+    assert texts(read(table)) == [(f"a{n}", f"b{n}") for n in range(20)]
+
+
+def test_where_named_columns_leave_a_choice_the_user_is_asked(read, refused):
+    table = "title,text,summary\n" + "".join(f"t{n},a{n},b{n}\n" for n in range(20))
+    assert "title, text, summary" in refused("which_columns", read, table)
+    assert texts(read(table, source_column="text"))[0] == ("a0", "b0")
 
 
 def test_a_pair_further_down_is_not_a_header(read):

@@ -55,6 +55,7 @@ RIGHT = {f"{n}.wav": WORDS[n] for n in range(6)}
         ("id,path,translation,transcript", "{n},C:\\Users\\me\\set\\{n}.wav,x,{word}"),
         ("", "{n}.wav\t{word}"),
         ("", "{n}|{word}"),
+        ("file_name|text|translated text", "{n}.wav|{word}|{word} x"),
     ],
 )
 def test_the_transcript_is_found_among_the_columns(folder, header, row):
@@ -139,6 +140,7 @@ def test_a_test_folder_is_held_out_however_it_is_given(folder):
 def test_a_recording_that_was_trained_on_is_recognised_under_another_name(folder, refused, task):
     training, test = folder(audio_folder(range(6)), "a"), folder(audio_folder([6]), "b")
     model = explorer.train(task, training, test=test, steps=1, batch_size=2, preset="tiny", device="cpu")
-    again = folder({"x.wav": 3, "y.wav": 7, "metadata.csv": "x.wav,three\ny.wav,seven"}, "c")
+    write_audio(folder({"y.wav": 7}, "c") / "x.wav", 0.4 * spoken("3"), 8000)
+    again = folder({"y.wav": 7, "metadata.csv": "x.wav,three\ny.wav,seven"}, "c")
     assert min(score.count for score in model.evaluate(again, ["greedy"], limit=700)) == 1
     refused("all_trained_on", model.evaluate, training)

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from explorer.data.codec import Codec, tidy
+from explorer.data.processor import Processor, tidy
 from explorer.data.tokenizers import BLANK, SPECIALS, UNKNOWN, Subwords, Symbols
 from explorer.options import DataOptions
 from explorer.tasks.corpus import learn_tokenizer
@@ -46,5 +46,5 @@ def test_an_unknown_character_keeps_its_place_and_is_named():
 
 
 def test_composed_and_decomposed_accents_are_the_same_input():
-    codec = Codec(Symbols("é"), 8)
-    assert codec.read("e\u0301").values.equal(codec.read("é").values)
+    processor = Processor(Symbols("é"), 8)
+    assert processor.read("e\u0301").values.equal(processor.read("é").values)

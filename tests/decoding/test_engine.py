@@ -1,6 +1,7 @@
 """Decoding with real networks."""
 
 from concurrent.futures import ThreadPoolExecutor
+from enum import IntEnum
 from functools import partial
 
 import numpy as np
@@ -8,12 +9,14 @@ import pytest
 import torch
 
 import explorer
+from explorer.analysis.ranking import rank_heads
 from explorer.data.tokenizers import BEGIN
-from explorer.decoding.importance import rank_heads
+from explorer.decoding import DECODERS
 from explorer.model.cache import Cache
+from explorer.model.loss import Loss
+from explorer.model.modes import Mode
 from explorer.model.probe import Probe
-from explorer.model.transformer import Mode
-from explorer.training.objectives import Objective, make_batch
+from explorer.training.batches import make_batch
 
 SENTENCE = "El tren llegó veinte minutos tarde."
 FREE_RUNNING = ["greedy", "beam", "nat-length", "nat-end", "mask-predict", "draft-verify"]
@@ -30,7 +33,7 @@ def test_batches_decoded_side_by_side_keep_their_order_and_the_thread_count(load
     model, sources = load("reverse"), [str(7**power)[:12] for power in range(4, 40)]
     together = model.predict(sources, decoder)
     request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
-    monkeypatch.setattr("explorer.decoding.batches.POSITIONS", 40)
+    monkeypatch.setattr("explorer.inference.batches.POSITIONS", 40)
     torch.set_num_threads(2)
     assert model.predict(sources, decoder) == together
     with ThreadPoolExecutor(1) as pool:
@@ -53,7 +56,7 @@ def test_the_replay_gives_the_weights_that_cached_decoding_had(load):
     with torch.inference_mode():
         for token in [BEGIN, *trace.output.tokens]:
             probe = Probe(("decoder.1.cross.weights",))
-            network.decode(torch.tensor([[token]]), Mode.AR, trace.replay.memory, cache=cache, probe=probe)
+            network.decode(torch.tensor([[token]]), trace.replay.memory, Mode.AR, cache=cache, probe=probe)
             seen.append(probe.seen["decoder.1.cross.weights"][0])
     np.testing.assert_allclose(trace.attention("cross")[1], torch.cat(seen, dim=1), atol=1e-5)
     np.testing.assert_allclose(trace.attention("cross", step=2), trace.attention("cross")[:, :, :3], atol=1e-5)
@@ -90,12 +93,10 @@ def test_a_check_from_the_cache_has_the_numbers_of_a_whole_pass(load, prefix):
 def test_teacher_forced_losses_add_up_to_the_training_loss(load):
     engine, reference = load("translate").checkpoint.engine, "The train was late."
     slots = load("translate").decode(SENTENCE, "teacher-forced", reference=reference).pick()[1]
-    pair = engine.codec.read(SENTENCE), engine.codec.tokenizer.encode(reference)
-    batch = make_batch([pair], Mode.EXACT, engine.experience, 128, np.random.default_rng(0))
+    pair = engine.processor.read(SENTENCE), engine.processor.tokenizer.encode(reference)
+    batch = make_batch([pair], Mode.EXACT, engine.training_range, 128, np.random.default_rng(0))
     with torch.no_grad():
-        assert sum(slot.loss for slot in slots) == pytest.approx(
-            float(Objective(engine.network, 0)(batch, None)[0]), rel=1e-4
-        )
+        assert sum(slot.loss for slot in slots) == pytest.approx(float(Loss(engine.network)(batch).ar), rel=1e-4)
 
 
 def test_a_model_with_dropout_is_inspected_without_it():
@@ -153,7 +154,25 @@ def test_bad_input_is_refused_with_its_cause(load, refused, tmp_path):
     refused("no_head", decode, "1234", off=[("cross", 9, 0)])
     refused("no_step", decode("1234").attention, "cross", step=99)
     refused("edit_slot", decode, "1234", "mask-predict", edits=[(1, 9, "3")])
+    refused("edit_form", decode, "1234", "mask-predict", edits=[("a", 1)])
+    refused("edit_form", decode, "1234", "mask-predict", edits=(1, 0))
+    refused("pin_special", decode, "1234", "mask-predict", edits=[(1, 0, 2)])
+    refused("no_head", decode, "1234", off=7)
+    assert "In prefix" in refused("in_option", decode, "1234", prefix="x")
+    assert "input" not in refused("in_option", decode, "1234", prefix="1" * 200)
+    assert decode("1234", prefix=None).text == "4321" and decode("1234", off=("cross", 0, 1)).replay.off == (
+        ("cross", 0, 1),
+    )
     refused("one_token", decode, "1234", "mask-predict", edits=[(1, 0, "33")])
+
+
+def test_a_fourth_mode_leaves_older_models_as_they_were(monkeypatch, refused):
+    more = IntEnum("Mode", [*((mode.name, mode.value) for mode in Mode), ("NEW", 3)])
+    for module in ("storage.checkpoint", "inference.engine"):
+        monkeypatch.setattr(f"explorer.{module}.Mode", more)
+    monkeypatch.setitem(DECODERS, "new", type("New", (DECODERS["greedy"],), {"modes": (more.NEW,)}))
+    model = explorer.load("reverse", "cpu")
+    assert model.predict(["1234"]) == ["4321"] and "new" not in model.decoders
 
 
 def test_doubtful_input_runs_and_says_why_it_is_doubtful(load):

@@ -7,49 +7,49 @@ from dataclasses import dataclass, replace
 from random import Random
 from typing import Any
 
+import numpy as np
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from explorer.data.tokenizers import BEGIN, BLANK, END, Symbols
+from explorer.data.tokenizers import BEGIN, BLANK, END
 from explorer.decoding import Beam, DraftVerify, Greedy, MaskPredict, NatEnd, NatLength, Sample, TeacherForced
 from explorer.decoding.mask_predict import Edit
-from explorer.decoding.reader import Row
+from explorer.inference.batches import decode_together
+from explorer.inference.recorders import recorder_for
+from explorer.inference.session import Session
+from explorer.model.modes import Mode
 
 A, B, C = 5, 6, 7
 
 
-def scores(chances):
-    return torch.tensor([chances.get(token, 0.0) for token in range(8)]).log()
+def logs(chances):
+    return torch.tensor([chances.get(token, 0.0) for token in range(8)]).log().numpy()
 
 
 @dataclass
 class Script:
-    """`after(prefix)` and `fill(slots, place)` give {token: probability}."""
+    """Stands in for the network. `after(prefix)` and `fill(slots, place)` give {token: probability}."""
 
     after: Any = None
     fill: Any = None
     length: Any = None
-    rows: Any = (Row(0, slots=5, limit=5),)
-    tokenizer = Symbols("abc")
 
-    def next_token(self, prefixes):
-        return self.read_on(prefixes, 0)[:, -1]
+    def answer(self, questions):
+        def row(question, read, at):
+            if at >= len(read):
+                return logs({})
+            return logs(self.after(read[1 : at + 1]) if question.mode is Mode.AR else self.fill(list(read), at))
 
-    def read_on(self, prefixes, start):
-        rows = [[scores(self.after(tuple(row[1 : at + 1]))) for at in range(start, len(row))] for row in prefixes]
-        return torch.stack([torch.stack(row) for row in rows])
+        return [
+            np.array([[row(q, read, at) for at in range(q.start, max(map(len, q.reads)))] for read in q.reads])
+            for q in questions
+        ]
 
-    def every_slot(self, tokens, mode):
-        rows = [[scores(self.fill([t for t in row if t], at)) for at in range(len(row))] for row in tokens.tolist()]
-        return torch.stack([torch.stack(row) for row in rows])
-
-    def lengths(self):
-        return scores(self.length)[None]
-
-    def select(self, rows):
-        return replace(self, rows=[self.rows[row] for row in rows])
+    def session(self, decoder, index=0):
+        lengths, prefix = lambda: [logs(self.length)] * (index + 1), getattr(decoder, "prefix", ())
+        return Session(lambda q: self.answer([q])[0], lengths, index, index, BEGIN, END, 5, 5, prefix)
 
 
 def table(entries):
@@ -69,10 +69,11 @@ def random_script(seed):
     )
 
 
-def decode(decoder, script):
-    log = []
-    (output,) = decoder.run(script, log)
-    assert decoder.run(script, None) == [output]
+def decode(decoder, script, unchanged=()):
+    session = script.session(decoder)
+    session.recorder = recorder_for(decoder, END, unchanged)
+    output, log = session.run(decoder), session.recorder.passes
+    assert script.session(decoder).run(decoder) == replace(output, winner=(-1, 0))
     assert output.passes == len(log)
     return output, log
 
@@ -99,6 +100,21 @@ def test_one_wrong_step_is_continued_from(decoder):
     assert (output.tokens, first.mark, first.probability) == ([B, C], "forced", pytest.approx(0.1))
 
 
+@pytest.mark.parametrize("decoder", [Greedy, Sample, Beam, DraftVerify])
+def test_the_marks_are_what_the_user_did_whatever_the_model_would_have_done(decoder):
+    script = Script(table({(): {A: 0.9, B: 0.1}, (B,): {C: 0.9, A: 0.1}}), lambda row, at: {A: 1.0}, {2: 1.0})
+    output, log = decode(decoder(prefix=(B, C)), script, unchanged=[0])
+    slots = log[output.winner[0]].hypotheses[output.winner[1]].slots
+    assert [(slot.written, slot.mark) for slot in slots[:2]] == [(B, "unchanged"), (C, "forced")]
+
+
+def test_end_forced_first_is_shown_with_its_own_probability():
+    script = Script(table({(): {A: 0.97, END: 0.03}}), lambda row, at: {A: 1.0}, {2: 1.0})
+    output, log = decode(DraftVerify(prefix=(END,)), script)
+    first = log[output.winner[0]].hypotheses[0].slots[0]
+    assert (output.tokens, first.written, first.mark, first.probability) == ([], END, "forced", pytest.approx(0.03))
+
+
 def test_beam_escapes_greedys_trap_and_records_its_tree():
     output, log = decode(Beam(width=2, length_penalty=0), TRAP)
     assert output.tokens == [B, C]
@@ -113,20 +129,20 @@ def test_beam_escapes_greedys_trap_and_records_its_tree():
 @given(st.integers(0, 10_000), st.sampled_from([0, 0.6, 2]))
 def test_beam_of_one_is_greedy_and_a_very_wide_one_is_exhaustive(seed, penalty):
     script = random_script(seed)
-    assert decode(Beam(1, penalty), script)[0].tokens == decode(Greedy(), script)[0].tokens
+    assert decode(Beam(width=1, length_penalty=penalty), script)[0].tokens == decode(Greedy(), script)[0].tokens
 
     def score(tokens):
         total = sum(math.log(script.after(tokens[:at])[token]) for at, token in enumerate((*tokens, END)))
         return total / ((6 + len(tokens)) / 6) ** penalty
 
     everything = [tokens for length in range(5) for tokens in itertools.product([A, B], repeat=length)]
-    assert tuple(decode(Beam(100, penalty), script)[0].tokens) == max(everything, key=score)
+    assert tuple(decode(Beam(width=100, length_penalty=penalty), script)[0].tokens) == max(everything, key=score)
 
 
 def test_beam_goes_on_while_a_live_branch_can_still_win():
     script = Script(table({(): {END: 0.55, A: 0.45}, (A,): {A: 1.0}, (A, A): {A: 1.0}}))
-    assert decode(Beam(2, length_penalty=1), script)[0].tokens == [A, A, A]
-    assert decode(Beam(2, length_penalty=0), script)[0].passes == 1
+    assert decode(Beam(width=2, length_penalty=1), script)[0].tokens == [A, A, A]
+    assert decode(Beam(width=2, length_penalty=0), script)[0].passes == 1
 
 
 @pytest.mark.parametrize("decoder", [Greedy(), Sample(), Beam(), DraftVerify()])
@@ -150,10 +166,8 @@ def test_sampling_draws_from_the_reshaped_distribution_that_it_shows(options, ex
     shown = decode(Sample(**options), script)[1][0].hypotheses[0].slots[0].alternatives
     assert [choice.reshaped for choice in shown] == pytest.approx(expected)
     assert [choice.probability for choice in shown] == pytest.approx([0.5, 0.3, 0.2])
-    drawn = Counter(
-        output.tokens[0]
-        for output in Sample(**options).run(replace(script, rows=[Row(n, 5, 5) for n in range(3000)]), None)
-    )
+    sessions = [script.session(Sample(), index) for index in range(3000)]
+    drawn = Counter(output.tokens[0] for output in decode_together(Sample(**options), sessions, script))
     assert [drawn[token] / 3000 for token in (A, B, C)] == pytest.approx(expected, abs=0.03)
 
 
@@ -206,7 +220,7 @@ def test_mask_predict_keeps_a_pin_and_refills_a_blank():
     script = Script(fill=agreeing, length={2: 1.0})
     assert decode(MaskPredict(passes=4, edits=(Edit(1, 1, C),)), script)[0].tokens == [C, C]
     _, log = decode(MaskPredict(passes=1, edits=(Edit(1, 0),)), script)
-    assert [slot.written for slot in log[-1].hypotheses[0].slots] == [B, B]
+    assert [(slot.written, slot.mark) for slot in log[-1].hypotheses[0].slots] == [(B, "blanked"), (B, "kept")]
 
 
 @given(st.integers(0, 10_000), st.integers(1, 6))

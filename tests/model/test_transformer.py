@@ -7,21 +7,23 @@ from hypothesis import strategies as st
 from torch import nn
 
 from explorer.data.batching import pad
-from explorer.model.attention import Sight, attend, look_ahead_mask
+from explorer.model.attention import attention
+from explorer.model.audio import AudioShape
 from explorer.model.cache import Cache
 from explorer.model.config import ModelConfig
-from explorer.model.frontends import AudioShape
 from explorer.model.layers import make_norm
-from explorer.model.positions import sinusoids
+from explorer.model.masks import look_ahead_mask
+from explorer.model.modes import Mode
+from explorer.model.positions.rotary import rotate
+from explorer.model.positions.sinusoidal import angles, sinusoids
 from explorer.model.probe import NO_PROBE, Probe
-from explorer.model.transformer import Mode
 from tests.helpers import network
 
 tokens = st.lists(st.integers(5, 19), min_size=1, max_size=9).map(torch.tensor)
 settings = st.fixed_dictionaries(
     {
         "norm": st.sampled_from(["before", "after"]),
-        "positions": st.sampled_from(["sinusoidal", "learned", "relative", "none"]),
+        "positions": st.sampled_from(["sinusoidal", "learned", "relative", "rotary", "none"]),
         "residuals": st.booleans(),
         "scale_scores": st.booleans(),
         "causal_mask": st.booleans(),
@@ -32,7 +34,7 @@ close = torch.testing.assert_close
 
 def run(model, sources, targets, mode=Mode.AR, probe=NO_PROBE):
     target, present = pad(targets)
-    return model.decode(target, mode, model.encode(*pad(sources), probe), present, probe=probe)
+    return model.decode(target, model.encode(*pad(sources), probe), mode, present, probe=probe)
 
 
 def copy_attention(ours, theirs):
@@ -45,19 +47,19 @@ def copy_attention(ours, theirs):
 @pytest.mark.parametrize("norm", ["before", "after"])
 @pytest.mark.parametrize("mode", [Mode.AR, Mode.EXACT])
 def test_equals_torch_transformer_on_the_same_weights(norm, mode):
-    ours = network(norm=norm)
+    ours = network(norm=norm, quick=False)
     theirs = nn.Transformer(16, 2, 2, 2, 24, dropout=0, batch_first=True, norm_first=norm == "before")
     theirs.encoder.norm, theirs.decoder.norm = ours.encoder_norm, ours.decoder_norm
     for our, their in zip(
         [*ours.encoder, *ours.decoder], [*theirs.encoder.layers, *theirs.decoder.layers], strict=True
     ):
-        sublayers = list(our.children())
+        sublayers = list(our.children())[1::2]
         for index, sublayer in enumerate(sublayers, start=1):
             setattr(their, f"norm{index}", sublayer.norm)
-        copy_attention(our.self_attention.inner, their.self_attn)
+        copy_attention(our.self_attention, their.self_attn)
         if len(sublayers) == 3:
-            copy_attention(our.cross_attention.inner, their.multihead_attn)
-        their.linear1, their.linear2 = our.feed_forward.inner.expand, our.feed_forward.inner.contract
+            copy_attention(our.cross_attention, their.multihead_attn)
+        their.linear1, their.linear2 = our.feed_forward.expand, our.feed_forward.contract
 
     def embed(ids):
         return ours.embedding.table[ids] * 4 + sinusoids(ids.size(1), 16, 100)
@@ -72,7 +74,23 @@ def test_equals_torch_transformer_on_the_same_weights(norm, mode):
         memory_key_padding_mask=~heard,
         tgt_key_padding_mask=~present,
     )
-    close(run(ours, sources, targets, mode)[present], expected[present])
+    close(ours(source, target, mode)[present], (expected @ ours.embedding.table.T)[present])
+
+
+def test_rotary_positions_equal_those_of_transformers_gpt_j():
+    from transformers.models.gptj.modeling_gptj import apply_rotary_pos_emb, create_sinusoidal_positions
+
+    x = torch.randn(2, 3, 9, 8)
+    sin, cos = create_sinusoidal_positions(9, 8)[None].split(4, dim=-1)
+    close(rotate(x, angles(9, 8, 10_000)), apply_rotary_pos_emb(x.transpose(1, 2), sin, cos).transpose(1, 2))
+
+
+def test_rotary_scores_depend_on_the_distance_alone():
+    probe = Probe(("encoder.0.self.products",))
+    network(positions="rotary").encode(torch.tensor([[7] * 6]), None, probe)
+    (products,) = probe.seen.values()
+    close(products[..., :-1, :-1], products[..., 1:, 1:])
+    assert not products[0, 0, 0, 0].isclose(products[0, 0, 0, 1])
 
 
 def test_sinusoids_follow_the_papers_formula():
@@ -95,7 +113,7 @@ def test_fused_equals_explicit_attention(chosen, source, target, mode):
 def test_cached_equals_uncached(chosen, source, target, chunk):
     model, cache = network(**chosen), Cache()
     memory = model.encode(*pad([source]))
-    parts = [model.decode(part[None], Mode.AR, memory, cache=cache) for part in target.split(chunk)]
+    parts = [model.decode(part[None], memory, Mode.AR, cache=cache) for part in target.split(chunk)]
     close(torch.cat(parts, dim=1), run(model, [source], [target]), atol=1e-4, rtol=1e-4)
 
 
@@ -113,7 +131,7 @@ def test_a_clip_alone_equals_the_clip_in_a_padded_batch(frames, others):
     shape = AudioShape(100, 10, 9, 8)
     model, clip = network(audio=shape), torch.randn(frames, 10)
     alone, together = model.encode(*pad([clip])), model.encode(*pad([clip, torch.randn(others, 10)]))
-    assert alone.states.size(1) == together.present[0].sum() == shape.positions(frames)
+    assert alone.states.size(1) == together.is_real[0].sum() == shape.positions(frames)
     close(together.states[0, : shape.positions(frames)], alone.states[0], atol=1e-4, rtol=1e-4)
 
 
@@ -142,10 +160,11 @@ def test_one_new_query_sees_every_cached_key():
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float16, torch.bfloat16])
-@pytest.mark.parametrize("probe", [NO_PROBE, Probe(("weights",))], ids=["fused", "explicit"])
-def test_large_scores_and_a_fully_masked_row_give_no_nan(dtype, probe):
+@pytest.mark.parametrize("fused", [True, False])
+def test_large_scores_and_a_fully_masked_row_give_no_nan(dtype, fused):
     x = torch.full((1, 1, 2, 64), 100.0, dtype=dtype)  # its products overflow float16
-    mixed = attend(x, x, x, Sight(torch.tensor([[True, True], [False, False]])), 0.125, probe)
+    mask, module = torch.tensor([[True, True], [False, False]]), network().encoder[0].self_attention
+    mixed = module.attend(x, x, x, mask, None, NO_PROBE) if fused else attention(x, x, x, mask)[0]
     assert mixed[0, 0, :, 0].tolist() == [100, 0]
 
 
@@ -154,12 +173,13 @@ def test_a_head_switched_off_equals_its_output_weights_zeroed(record):
     model, batch = network(), ([torch.arange(5, 10)], [torch.arange(5, 8)])
     off = Probe(record, {"decoder.1.cross.heads": lambda x: x * torch.tensor([1, 0])[:, None, None]})
     ablated = run(model, *batch, probe=off)
-    model.decoder[1].cross_attention.inner.output.weight[:, 8:] = 0
+    model.decoder[1].cross_attention.output.weight[:, 8:] = 0
     close(ablated, run(model, *batch))
 
 
 def test_impossible_settings_say_what_to_change(refused):
     assert "30" in refused("width_heads", ModelConfig, width=30, heads=4)
     assert "before, after" in refused("setting_choice", ModelConfig, norm="pre")
+    refused("rotary_width", network, positions="rotary", width=10)
     refused("setting_whole", ModelConfig, heads=True)
     refused("setting_number", ModelConfig, dropout=float("nan"))

@@ -8,7 +8,7 @@ import torch
 import transformers
 
 from explorer.data.audio import read_audio
-from explorer.model.transformer import Mode
+from explorer.model.modes import Mode
 from tests.helpers import spoken, write_audio
 
 WHISPER, T5 = "openai/whisper-tiny", "google-t5/t5-small"
@@ -100,7 +100,7 @@ def test_whisper_text_on_real_speech(load, public_data, file, prompt):
 
 
 def test_byte_level_labels_show_whole_characters(load):
-    tokenizer = load(WHISPER).checkpoint.engine.codec.tokenizer
+    tokenizer = load(WHISPER).checkpoint.engine.processor.tokenizer
     by_byte = {tokenizer.bytes_of(token): token for token in range(256)}
     assert tokenizer.labels([by_byte[bytes([byte])] for byte in "今a".encode()]) == ["今 1/3", "今 2/3", "今 3/3", "·a"]
     for text in ("今日好", "龘靐"):

@@ -9,7 +9,7 @@ import explorer
 from explorer.data.download import cache_folder
 from explorer.options import DataOptions
 from explorer.tasks import TASKS, speech, translation
-from explorer.tasks.base import Request
+from explorer.tasks.base import DataRequest
 from explorer.tasks.takes import BANK, synthetic_takes
 from tests.helpers import WORDS, serving, spoken, write_audio, zipped
 
@@ -33,7 +33,7 @@ RIGHT = {
 
 @pytest.mark.parametrize("name", RIGHT)
 def test_toy_answers_are_right_and_held_out_ones_are_never_drawn(name):
-    dataset = TASKS[name].load(Request())
+    dataset = TASKS[name].load(DataRequest())
     held, drawn, tokenizer = dataset.held_out(), dataset.draw(0, 0, 20_000), dataset.learn_tokenizer()
     assert len(held) > 500 and not {e.source for e in held} & {e.source for e in drawn}
     for example in [*held[:300], *drawn[:300]]:
@@ -63,7 +63,7 @@ def test_free_spoken_digit_layout_holds_out_takes_0_to_4(tmp_path):
     for take in range(7):
         for digit in "12":
             write_audio(tmp_path / f"{digit}_a_{take}.wav", spoken(digit), 8000)
-    dataset = TASKS["speech-translate"].load(Request([tmp_path]))
+    dataset = TASKS["speech-translate"].load(DataRequest([tmp_path]))
     assert [take.held_out for take in dataset.real[tmp_path.name]] == ([True] * 5 + [False] * 2) * 2
     assert {character for example in dataset.held_out() for character in example.target} == set("一二")
 
@@ -72,7 +72,7 @@ def test_free_spoken_digit_layout_holds_out_takes_0_to_4(tmp_path):
 def test_pairs_are_held_out_by_source_text_and_long_ones_are_reported(tmp_path):
     rows = [f"{word},{word}{ending}" for word in WORDS for ending in "sx"] + [f"{'a' * 200},b"]
     (tmp_path / "pairs.csv").write_text("\n".join(rows))
-    dataset = TASKS["pairs"].load(Request([tmp_path / "pairs.csv"]))
+    dataset = TASKS["pairs"].load(DataRequest([tmp_path / "pairs.csv"]))
     assert not {e.source for e in dataset.held_out()} & {e.source for e in dataset.draw(0, 0, 500)}
     assert all(example.also == (example.source + "x",) for example in dataset.held_out() if len(example.source) < 9)
     with pytest.warns(UserWarning, match="line 97: longer than 127"):
@@ -98,7 +98,7 @@ def test_recordings_from_a_zip_skip_bad_rows_and_never_leave_it(tmp_path, refuse
     ]
     metadata = "Transcription;File_Name\n" + "\n".join(rows)
     (tmp_path / "set.zip").write_bytes(zipped(files | {"set/bad.wav": "text", "set/metadata.csv": metadata}))
-    dataset = TASKS["recordings"].load(Request([tmp_path / "set.zip"]))
+    dataset = TASKS["recordings"].load(DataRequest([tmp_path / "set.zip"]))
     assert (len(dataset.training), len(dataset.testing), [row.line for row in dataset.skipped]) == (
         5,
         1,
@@ -108,8 +108,8 @@ def test_recordings_from_a_zip_skip_bad_rows_and_never_leave_it(tmp_path, refuse
         model = explorer.train("recordings", tmp_path / "set.zip", steps=2, batch_size=2, device="cpu")
     assert model.decode(outside, "nat-length").attention("cross").ndim == 4
     (tmp_path / "bare.zip").write_bytes(zipped(files))
-    refused("no_metadata", TASKS["recordings"].load, Request([tmp_path / "bare.zip"]))
-    refused("zip_broken", TASKS["recordings"].load, Request([outside]))
+    refused("no_metadata", TASKS["recordings"].load, DataRequest([tmp_path / "bare.zip"]))
+    refused("zip_broken", TASKS["recordings"].load, DataRequest([outside]))
 
 
 def file_server(files, asked):
@@ -135,7 +135,7 @@ def test_the_corpus_is_downloaded_once_and_a_broken_download_leaves_nothing(monk
         for name in ("spa", "por", "cmn")
     }
     files, asked, progress = {path: (content, 100) for path, content in archives.items()}, [], []
-    load, request = TASKS["translate"].load, Request(on_download=lambda *seen: progress.append(seen))
+    load, request = TASKS["translate"].load, DataRequest(on_download=lambda *seen: progress.append(seen))
     with file_server(files, asked) as address:
         monkeypatch.setattr(translation, "SOURCE", address + "/{name}")
         refused("download", load, request)
@@ -157,5 +157,5 @@ def test_real_voices_are_downloaded_only_when_asked_for(monkeypatch, tmp_path):
         {"/digits.zip": (zipped({f"top/recordings/7_a_{take}.wav": clip for take in range(8)}), None)}, asked
     ) as address:
         monkeypatch.setattr(speech, "FREE_SPOKEN_DIGITS", f"{address}/digits.zip")
-        assert not TASKS["speech"].load(Request()).real and not asked
-        assert len(TASKS["speech"].load(Request(options=DataOptions(real_voices=True))).real["fsdd"]) == 8
+        assert not TASKS["speech"].load(DataRequest()).real and not asked
+        assert len(TASKS["speech"].load(DataRequest(options=DataOptions(real_voices=True))).real["fsdd"]) == 8

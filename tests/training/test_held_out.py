@@ -10,7 +10,8 @@ import pytest
 import explorer
 from explorer.storage.folder import serialise
 from explorer.tasks import TASKS
-from explorer.tasks.base import Request
+from explorer.tasks.base import DataRequest
+from explorer.tasks.seen import Seen, text_key
 from explorer.training.held_out import held_out_data
 from tests.helpers import SMALL
 
@@ -29,7 +30,7 @@ def scored(model, path, text):
     path.write_text(text, "utf-8")
     test = held_out_data(model.checkpoint, [path])
     assert test.certain
-    return {example.source.lower() for example in test.dataset.held_out()}
+    return {example.source.lower().strip("“” .") for example in test.dataset.held_out()}
 
 
 def test_training_rows_are_left_out_of_any_file(model, tmp_path, refused):
@@ -39,14 +40,19 @@ def test_training_rows_are_left_out_of_any_file(model, tmp_path, refused):
     for rows in (PAIRS, PAIRS[:40], PAIRS[::-1]):
         unseen = {source for source, _ in rows} - training
         assert scored(model, tmp_path / "a.csv", "".join(f"{a},{b}\n" for a, b in rows)) == unseen
-        lines = (json.dumps({"target": "other", "source": f" {a.upper()} "}) for a, _ in rows)
+        lines = (json.dumps({"target": "other", "source": f" “{a.upper()} ” ."}) for a, _ in rows)
         assert scored(model, tmp_path / "a.jsonl", "\n".join(lines)) == unseen
     refused("all_trained_on", model.evaluate, [pair for pair in PAIRS if pair[0] in training])
     assert not any(source.encode() in file for file in serialise(model.checkpoint).values() for source in training)
 
 
+def test_what_only_looks_alike_is_not_taken_for_a_training_row():
+    seen = Seen.of(map(text_key, ["1+23", "it is 1.5 m", "(())", "12 3"]))
+    assert not any(text in seen for text in ["12+3", "it is 15 m", "()()", "1 23"]) and "It is 1.5m." in seen
+
+
 def test_a_generated_task_recognises_what_it_drew(load, tmp_path):
-    drawn = [example.source for example in TASKS["reverse"].load(Request()).draw(0, 32 * 7, 32)]
+    drawn = [example.source for example in TASKS["reverse"].load(DataRequest()).draw(0, 32 * 7, 32)]
     text = "".join(f"{' '.join(source)}\t{source[::-1]}\n" for source in drawn) + "31415926535\t53562951413\n"
     assert scored(load("reverse"), tmp_path / "a.tsv", text) == {"31415926535"}
 

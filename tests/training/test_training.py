@@ -12,19 +12,21 @@ from hypothesis import strategies as st
 from torch.nn.functional import cross_entropy
 
 import explorer
-from explorer.data.codec import Source
+from explorer.data.processor import Source
 from explorer.data.tokenizers import BEGIN, BLANK, END, PAD
-from explorer.decoding.engine import Experience
-from explorer.model.transformer import Mode
+from explorer.inference.engine import TrainingRange
+from explorer.inference.speedups import cross_entropy as chunked
+from explorer.inference.speedups import speed_up
+from explorer.model.loss import Loss
+from explorer.model.modes import Mode
 from explorer.options import Recipe
 from explorer.tasks import TASKS
 from explorer.tasks.base import Example
 from explorer.tasks.translation import own_sentences
-from explorer.training import cross_entropy as chunked
 from explorer.training import driver
+from explorer.training.batches import counts, make_batch
 from explorer.training.devices import choose_device
 from explorer.training.metrics import INTERVALS, METRICS
-from explorer.training.objectives import Objective, counts, make_batch
 from explorer.training.optimizer import Optimizer
 from explorer.training.plan import make_plan
 from explorer.training.step import EagerStep, GraphedStep
@@ -39,7 +41,7 @@ def train(task="reverse", **settings):
 
 def batch_of(targets, mode, seed=0, multiple=1):
     pairs = [(Source(torch.tensor([*target, END])), target) for target in targets]
-    return make_batch(pairs, mode, Experience(1, 0), 32, np.random.default_rng(seed), multiple)
+    return make_batch(pairs, mode, TrainingRange(1, 0), 32, np.random.default_rng(seed), multiple)
 
 
 def test_the_default_run_learns_to_reverse():
@@ -146,6 +148,7 @@ def test_the_optimizer_equals_torchs_own(kind):
 
 def test_the_paper_preset_is_the_base_model_with_its_schedule():
     plan = make_plan("translate", preset="paper")
+    assert make_plan("dates", preset="paper").model.positions == "sinusoidal"
     assert plan.model.size(37_000) == pytest.approx(63e6, rel=0.02)
     for step in (1, 4000, 50_000):
         assert plan.recipe.rate(step) == pytest.approx(512**-0.5 * min(step**-0.5, step * 4000**-1.5))
@@ -227,6 +230,17 @@ def test_snapshots_start_from_random_weights_and_are_bounded():
     torch.testing.assert_close(weights(model.at(0)), weights(untrained), atol=2e-3, rtol=0)
 
 
+def test_a_long_run_that_is_stopped_early_has_a_curve_and_snapshots():
+    model = train(steps=100_000, on_progress=lambda progress: progress.step > 70, batch_size=2)
+    assert len(model.checkpoint.history.losses) > 30 and model.snapshots[:5] == [0, 8, 16, 32, 64]
+
+
+def test_a_model_with_rotary_positions_learns_and_opens_again(tmp_path):
+    train("sort", preset="default", positions="rotary", nat=False, steps=120, out=tmp_path)
+    model = explorer.load(tmp_path, "cpu")
+    assert model.scores[0].metrics["exact"] > 50 and model.predict(["90210"]) == [model.decode("90210", "beam").text]
+
+
 def test_metrics_on_known_cases():
     examples = [Example("", "one two three four"), Example("", "三一四", also=("四一三",))]
     assert METRICS["exact"](["one", "四一三"], examples) == 50
@@ -273,9 +287,9 @@ def test_intervals_agree_with_their_references():
 @pytest.mark.parametrize("vocabulary", [20, 600])
 def test_the_training_loss_is_that_of_the_logits_that_decoding_uses(vocabulary, scale_output):
     made, batch = network(vocabulary, scale_output=scale_output), batch_of([[5, 6], [7, 8, 9]], Mode.EXACT)
-    logits = made.embedding.logits(made.decode(batch.ar_read, Mode.AR, made.encode(batch.source, batch.present)))
+    logits = made(batch.source, batch.ar_read)
     expected = cross_entropy(logits.mT, batch.ar_answers, ignore_index=PAD, reduction="sum")
-    torch.testing.assert_close(Objective(made, 0.0)(batch, None)[0], expected)
+    torch.testing.assert_close(speed_up(Loss(made))(batch).ar, expected)
 
 
 def test_speech_translate_arrives_at_the_weights_of_speech():

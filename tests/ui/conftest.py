@@ -44,7 +44,7 @@ class Page:
         return self.ask(action, str(path))
 
     def train(self, **settings):
-        self.set({"train.settings": settings})
+        self.set({"train.settings": settings, "tab": "train"})
         assert not (error := self.ask("start_run").error), error
         return self.scene["train"]["watch"][0]
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import explorer
-from explorer.decoding.replay import Head
+from explorer.inference.replay import Head
 from explorer.training.experiments import EXPERIMENTS
 from explorer.ui.lessons.files import FOLDER, read_lessons
 from explorer.ui.scene import Scene
@@ -71,14 +71,15 @@ def check(claim, visit):
 
 @pytest.mark.parametrize("name", LESSONS)
 def test_every_step_runs_and_every_claim_holds(visitor, name):
-    page, lesson = visitor(drawer="lessons"), LESSONS[name]
+    page, lesson = visitor(sidebar="lessons"), LESSONS[name]
     assert {"predict", "try", "check"} <= {step.kind for step in lesson.steps}
     page.set(
-        next(node[1]["set"] for node in walk(page.ask("drawer").nodes) if node[1].get("set", {}).get("lesson") == name)
+        next(node[1]["set"] for node in walk(page.ask("sidebar").nodes) if node[1].get("set", {}).get("lesson") == name)
     )
     for index, step in enumerate(lesson.steps):
         assert page.scene["lesson_step"] == index and (step.claims or step.kind != "check")
         assert all(text.keys() == {"en", "zh"} for text in (lesson.title, step.text, *step.choices))
+        step.check()
         assert not page.ask("trace").error
         if page.scene["tab"] == "inside":
             pressed = [
@@ -88,7 +89,7 @@ def test_every_step_runs_and_every_claim_holds(visitor, name):
         for claim in step.claims:
             check(dict(claim), Visit(page.site, page.secret, Scene(**page.scene)))
         page.set({"answer": step.answer} if step.answer else {})
-        nodes = page.ask("drawer").nodes
+        nodes = page.ask("sidebar").nodes
         assert ("You predicted it" in text_of(nodes)) == (step.kind == "check")
         page.set(list(walk(nodes))[-1][1]["set"])
     assert page.scene["lesson"] is None
@@ -110,23 +111,47 @@ def test_a_teachers_folder_adds_and_replaces_lessons(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"),
+    ("content", "words"),
     [
-        ("title: [a\nsteps: b", "line 2"),
-        ("title: A\nsteps: [{kind: read, txt: B}]", "steps > 1"),
-        ("title: A\nsteps: [{kind: predict, text: B}]", "answer"),
+        ("title: [a\nsteps: b", ["Line 2"]),
+        ("title: A", ["“steps” is missing"]),
+        ("{kind: read, txt: B}", ["step 2", "“txt”", "text, show"]),
+        ("{kind: reed, text: B}", ["step 2", "“reed”", "read, predict"]),
+        ("{kind: predict, text: B}", ["step 2", "answer"]),
+        ("{kind: read, text: B, point: lane3}", ["“lane3”", "lane1, lane2"]),
+        ("{kind: read, text: {cn: B}}", ["“cn”", "en, zh"]),
+        ("{model: sorting}", ["step 2", "“sorting”", "sort, add"]),
+        ("{lanes: [{decoder: beem}, {}]}", ["“beem”", "greedy, beam"]),
+        ("{lanes: [{decoder: beam, options: {widht: 2}}, {}]}", ["“widht”", "width, length_penalty"]),
+        ("{lanes: [{decoder: beam, width: 2}, {}]}", ["“width”", "decoder, options"]),
+        ("{lanes: [{decoder: beam}]}", ["“lanes” has too few"]),
+        ("{inside: {stop: encoder.atention}}", ["“encoder.atention”", "encoder.self.attention"]),
+        ("{model: sort, heads: {cross: [0, 4]}}", ["head", "“4”", "0, 1, 2, 3"]),
+        ("{model: sort, off: [[cross, 2, 0]]}", ["layer", "“2”", "0, 1"]),
+        ("{model: sort, source: abc}", ["“a”"]),
+        ("{step: many}", ["“step”", "“many”"]),
     ],
 )
-def test_a_mistake_in_a_lesson_is_named(tmp_path, refused, content, cause):
-    (tmp_path / "mine.yaml").write_text(content)
-    message = refused("lesson", read_lessons, tmp_path)
-    assert "mine.yaml" in message and cause in message
+def test_a_mistake_in_a_lesson_is_named_with_its_file_step_word_and_choices(tmp_path, content, words):
+    step = content if "kind" in content else f"{{kind: read, text: B, show: {content}}}"
+    (tmp_path / "mine.yaml").write_text(
+        content if "title" in content else f"title: A\nsteps: [{{kind: read, text: B}}, {step}]"
+    )
+    with pytest.raises(explorer.ExplorerError) as caught:
+        read_lessons(tmp_path)
+    assert all(word in str(caught.value) for word in ["mine.yaml", *words]), caught.value
+
+
+def test_a_lesson_written_for_the_first_release_still_works(tmp_path):
+    show = "{model: reverse, source: 1234, lanes: [{decoder: greedy, hand: {prefix: '9'}}, {}]}"
+    (tmp_path / "mine.yaml").write_text(f"title: A\nsteps: [{{kind: read, text: B, point: moment, show: {show}}}]")
+    assert read_lessons(tmp_path)["mine"].steps[0].show.lanes[0].per_input["prefix"] == "9"
 
 
 def test_a_lesson_shows_only_its_own_experiment_and_offers_it_until_it_has_run(visitor):
-    page = visitor(drawer="lessons", lesson="05-look-ahead-mask", lesson_step=1)
+    page = visitor(sidebar="lessons", lesson="05-look-ahead-mask", lesson_step=1)
     page.set({"train.watch": ["own-other", "own-runs"]})
     for _ in range(2):
-        page.set(list(walk(page.ask("drawer").nodes))[-1][1]["set"])
+        page.set(list(walk(page.ask("sidebar").nodes))[-1][1]["set"])
     assert page.scene["train"]["watch"] == []
-    assert [node[1]["args"] for node in walk(page.ask("drawer").nodes) if "act" in node[1]] == ["mask"]
+    assert [node[1]["args"] for node in walk(page.ask("sidebar").nodes) if "act" in node[1]] == ["mask"]

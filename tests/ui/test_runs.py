@@ -8,7 +8,7 @@ import explorer
 from explorer.ui.queue import backends, worker
 from explorer.ui.state.limits import PRIVATE
 from explorer.ui.store.scratch import Scratch
-from tests.helpers import text_of, walk
+from tests.helpers import spoken, text_of, walk, write_audio, zipped
 
 QUICK = {"steps": 6, "width": 16, "heads": 2}
 ENDLESS = {"steps": 20_000, "width": 16, "heads": 2}
@@ -26,7 +26,7 @@ def test_a_run_becomes_the_current_model_and_can_be_downloaded_and_loaded_again(
     assert explorer.load(path).checkpoint.training.step == 6
     other = visitor("b")
     other.upload("add_model", "again.zip", Path(path).read_bytes())
-    assert other.ask("trace").data["lanes"] == before and "Step 6 of 6" in text_of(other.ask("moment").nodes)
+    assert other.ask("trace").data["lanes"] == before and "Step 6 of 6" in text_of(other.ask("snapshots").nodes)
 
 
 def test_the_same_request_shares_a_run_and_one_stop_does_not_end_it(visitor):
@@ -44,7 +44,7 @@ def test_the_same_request_shares_a_run_and_one_stop_does_not_end_it(visitor):
     assert second.ask("runs").again
 
     reloaded = visitor("b")
-    reloaded.ask("start", {})
+    reloaded.ask("check_scene")
     assert reloaded.scene["train"]["watch"] == [runs[1]]
     reloaded.ask("stop_run", runs[1])
     assert "Stopped" in text_of(reloaded.until("runs").nodes) and "Finished" in text_of(third.until("runs").nodes)
@@ -150,6 +150,24 @@ def test_every_run_keeps_its_card_and_a_name_that_tells_it_apart(visitor):
     page.ask("rename_model", ["fast/../one <b>"])
     assert "2. fast/../one <b>" in text_of(page.ask("bar").nodes)
     assert Path(page.ask("download_model", run).download).name == "2-fast-one-b.zip"
+
+
+def test_a_run_that_ends_while_the_user_is_elsewhere_does_not_take_over(visitor):
+    page = visitor(model="copy")
+    page.train(**QUICK)
+    page.set({"tab": "decode"})
+    assert "is ready" in page.until("runs").notice and page.scene["model"] == "copy"
+
+
+def test_a_run_on_recordings_offers_the_users_own_clips(visitor, tmp_path):
+    files = {f"{n}.wav": write_audio(tmp_path / "a.wav", spoken(str(n)), 8000).read_bytes() for n in range(6)}
+    page = visitor(train={"task": "recordings"})
+    page.upload(
+        "add_data", "set.zip", zipped(files | {"metadata.csv": "".join(f"{n}.wav,say {n}\n" for n in range(6))})
+    )
+    page.train(**QUICK, batch_size=2)
+    page.until("runs")
+    assert page.ask("trace").data["sound"] and "Try: say " in text_of(page.ask("bar").nodes)
 
 
 def test_pressing_train_twice_starts_one_run(visitor):

@@ -51,7 +51,7 @@ def test_store_version_1_opens_and_its_interrupted_run_goes_on(start_app, tmp_pa
     page = start_app()
     finished, interrupted = (stored.id for stored in page.site.store.shelf("").all())
     assert "1. Plurals" in listed(page) and "Finished: 6 steps" in listed(page) and "Interrupted" in listed(page)
-    page.set({"model": finished, "train.watch": [finished]})
+    page.set({"tab": "train", "model": finished, "train.watch": [finished]})
     assert page.ask("trace").data and "Right answer" in text_of(page.ask("runs").nodes)
     page.ask("continue_run", interrupted)
     assert "Finished: 6 steps" in text_of(page.until("runs").nodes) and page.scene["model"] == interrupted

@@ -14,7 +14,7 @@ from explorer.ui.server.app import Hosting
 from explorer.ui.state import visitors
 from tests.helpers import WORDS, spoken, text_of, walk, write_audio, zipped
 
-PANELS = "header bar drawer inside cell ablation train runs models moment".split()
+PANELS = "header bar sidebar inside cell ablation train runs models snapshots".split()
 
 
 @pytest.fixture
@@ -71,7 +71,9 @@ def test_publishing_on_a_shared_server_never_uses_the_hosts_token(visitor, model
     page.upload("add_model", "mine.zip", model_zip)
     page.set({"train.publishing": page.scene["model"]})
     assert page.ask("publish_model", ["mine", " ", False]).error == say("error.own_token") and not hub
-    assert "student/mine" in page.ask("publish_model", ["mine", "hf_student", False]).notice
+    while (reply := page.ask("publish_model", ["mine", "hf_student", False])).again:
+        assert "Publishing mine…" in reply.notice
+    assert "student/mine" in reply.notice
     assert hub["model", "student/mine"]["private"]
 
 
@@ -90,7 +92,10 @@ def test_limits_are_enforced_on_the_server(visitor, choice, words):
 
 
 def test_a_lane_that_the_model_lacks_falls_back_and_keeps_the_options_that_fit(visitor):
-    lanes = [{"decoder": "unheard-of", "options": {"top_k": 1}}, {"options": {"temperature": 2}, "hand": {"length": 3}}]
+    lanes = [
+        {"decoder": "unheard-of", "options": {"top_k": 1}},
+        {"options": {"temperature": 2}, "per_input": {"length": 3}},
+    ]
     assert len(visitor(model="reverse", lanes=lanes).ask("trace").data["lanes"][1]["slots"]) == 3
 
 
@@ -126,31 +131,19 @@ def test_the_uploads_of_the_longest_absent_make_room(visitor, monkeypatch):
     assert [path.exists() for path in paths] == [True, False, True] and len(pages[0].site.visitors.known) == 2
 
 
-def link_of(page):
-    page.set({"drawer": "share"})
-    return next((node[1]["link"]["fragment"] for node in walk(page.ask("drawer").nodes) if "link" in node[1]), None)
-
-
-def test_a_link_carries_the_scene_but_not_what_is_private(visitor, model_zip):
-    scene = {
-        "model": "translate",
-        "source": "¿a&b=#%+ 我?",
-        "step": 3,
-        "heads": {"cross": [1, 2]},
-        "lesson": "06-cross-attention",
-        "off": [["cross", 0, 1]],
-    }
-    page, other = visitor(**scene, lanes=[{"decoder": "beam", "options": {"width": 2}}, {}]), visitor("b")
-    other.ask("start", {"fragment": link_of(page)})
-    assert {name: other.scene[name] for name in scene} == scene and other.scene["drawer"] == "lessons"
-    assert [(lane["decoder"], lane["options"]) for lane in other.scene["lanes"]] == [
-        ("beam", {"width": 2}),
-        ("nat-length", {}),
-    ]
-    assert other.ask("start", {"fragment": link_of(page)[:-9]}).error == say("error.link_broken")
-    assert other.ask("start", {"fragment": "#v=2&scene=%7B%7D"}).error == say("error.link_newer")
+def test_a_link_that_cannot_be_opened_says_why_and_a_private_model_has_none(visitor, model_zip):
+    page = visitor(sidebar="share")
+    assert page.ask("open_link", "#v=2&scene=%7B%22mod").error == say("error.link_broken")
+    assert page.ask("open_link", "#v=3&scene=%7B%7D").error == say("error.link_newer")
+    assert "Copy the link" in text_of(page.ask("sidebar").nodes)
     page.upload("add_model", "mine.zip", model_zip)
-    assert link_of(page) is None and "private" in text_of(page.ask("drawer").nodes)
+    assert "Copy the link" not in (shown := text_of(page.ask("sidebar").nodes)) and "private" in shown
+
+
+def test_the_pages_own_labels_can_be_typed(visitor):
+    for typed, token in [("END", "END"), ("·ing", "·ing"), ("dog", "dog")]:
+        page = visitor(lanes=[{"per_input": {"prefix": ["sleep", typed]}}, {}])
+        assert token in [slot["written"] for slot in page.ask("trace").data["lanes"][0]["slots"] if slot["mark"]]
 
 
 def test_a_link_of_version_1_still_opens(visitor):
@@ -160,9 +153,10 @@ def test_a_link_of_version_1_still_opens(visitor):
         '"hand":{"prefix":[6,"9"]}},{"decoder":"nat-end"}],"step":2,"lane":1,"heads":{"cross":[1,3]},"kind":"decoder"}'
     )
     page = visitor()
-    page.ask("start", {"fragment": f"#v=1&scene={quote(scene)}"})
+    page.ask("open_link", f"#v=1&scene={quote(scene)}")
     assert all(page.scene[name] == value for name, value in json.loads(scene).items() if name != "lanes")
-    assert [slot["written"] for slot in page.ask("trace").data["lanes"][0]["slots"][:2]] == ["1", "9"]
+    slots = page.ask("trace").data["lanes"][0]["slots"]
+    assert [(slot["written"], slot["mark"]) for slot in slots[:2]] == [("1", "unchanged"), ("9", "forced")]
 
 
 def test_the_preview_shows_columns_pieces_and_every_skipped_row(visitor):
@@ -206,6 +200,6 @@ def test_clips_do_not_push_a_data_set_out(visitor, tmp_path):
 
 def test_a_head_switched_off_is_not_blamed_for_a_forced_token(visitor):
     page = visitor(model="reverse", source="31415926", off=[["encoder", 0, 0]])
-    page.set({"lanes.0.hand": {"prefix": "627"}})
+    page.set({"lanes.0.per_input": {"prefix": "627"}})
     rows = [text_of([node]).replace(" ", "") for node in walk(page.ask("ablation").nodes) if node[0] == "tr"]
     assert len(rows) == 3 and all("627" in row for row in rows[1:])

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import numpy as np
@@ -10,10 +11,11 @@ import pytest
 import torch
 
 import explorer
+from explorer.data.audio import power_spectrum, to_mel
 from explorer.decoding import DECODERS
-from explorer.decoding.replay import Head
+from explorer.inference.replay import Head
 from explorer.messages import Voice, say
-from explorer.model.transformer import Mode
+from explorer.model.modes import Mode
 from explorer.training.evaluation import evaluate
 from explorer.training.held_out import held_out_data
 from explorer.views.axes import SourceAxis
@@ -43,6 +45,8 @@ def traces(load, clip):
         if name == "variant":
             settings = {"norm": "after", "residuals": False, "positions": "learned", "scale_scores": False}
             return explorer.train("reverse", steps=2, device="cpu", **settings).decode("1234", "nat-length")
+        if name == "rotary":
+            return explorer.train("reverse", steps=2, device="cpu", positions="rotary").decode("1234", "beam")
         source = {"translate": SENTENCE, "google-t5/t5-small": "translate English to German: Good night."}.get(
             name, clip
         )
@@ -124,7 +128,7 @@ def test_whisper_is_sent_pooled_with_its_padding_as_one_column(traces):
     trace = traces("openai/whisper-tiny")
     maps, axis = Maps(trace), SourceAxis(trace.source)
     sent = player([Lane(maps)], say, budget=400_000)
-    head = Head("cross", *sent["lanes"][0]["opening"]["cross"])
+    head = Head("cross", *sent["lanes"][0]["default_heads"]["cross"])
     assert head in trace.replay.aligned and sent["keys"]["labels"][-1] == "padding" and len(json.dumps(sent)) < 1e6
     assert axis.group > 1 and axis.seconds[-1] == pytest.approx(trace.source.clip.seconds, abs=0.011)
     np.testing.assert_allclose(
@@ -154,11 +158,12 @@ def numbers(nodes, name):
     return [float(number) for number in re.findall(r"-?\d+\.?\d*", text)]
 
 
-@pytest.mark.parametrize("name", ["translate", "speech", "google-t5/t5-small"])
+@pytest.mark.parametrize("name", ["translate", "speech", "rotary", "google-t5/t5-small"])
 @pytest.mark.parametrize("kind", ["encoder", "decoder", "cross"])
 def test_a_cells_arithmetic_is_the_models(traces, name, kind):
     trace, head = traces(name), Head(kind, 1, 2)
-    maps, step = Maps(trace), trace.passes - 1
+    maps, step = Maps(trace), trace.output.winner[0]
+    trace = replace(trace, output=replace(trace.output, winner=(step, 0)))
     row, weights = attention_row(maps, head, step, 0, 2), trace.attention(kind)[1, 2, 2]
     scale = len(row.query) ** -0.5 if maps.config.scale_scores else 1
     scores = row.keys @ row.query * scale + (0 if row.bias is None else row.bias)
@@ -175,15 +180,69 @@ def test_a_cells_arithmetic_is_the_models(traces, name, kind):
     np.testing.assert_allclose(sum(parts), output, atol=1e-3)
 
 
+@pytest.mark.parametrize("name", ["rotary", "google-t5/t5-small"])
+def test_the_encoders_heatmap_is_what_its_forward_pass_computed(traces, name):
+    trace = traces(name)
+    np.testing.assert_allclose(
+        trace.attention("encoder")[1], trace.replay.encoder("weights")["encoder.1.self.weights"][0], atol=1e-5
+    )
+
+
+def test_the_rotation_stop_shows_a_rotation_by_the_stated_angles(traces):
+    (shown,) = heatmaps(inside(Maps(traces("rotary")), 0, (0, 0, 0), "encoder.self.rotation", 0, 3, say))
+    before, after = (shown[name].astype(np.float64).view(complex) for name in ("q", "R q"))
+    np.testing.assert_allclose(after, before * np.exp(1j * 3 / 10 ** (np.arange(0, 16, 2) / 16)), atol=1e-4)
+
+
+def test_repeated_tokens_each_have_a_row_in_the_mixture(load):
+    maps = Maps(load("copy").decode("111111"))
+    assert len(heatmaps(explain_cell(maps, Head("encoder", 0, 0), 0, 0, (1, 1), say))[1]) == 4 + 2
+
+
+def test_a_pooled_cell_gives_the_total_that_the_map_shows(load, tmp_path):
+    maps = Maps(load("speech").decode(write_audio(tmp_path / "a.wav", np.tile(spoken("271828"), 4), 8000)))
+    column = int(maps.sheet(head := Head("cross", 1, 1), 0, 0)[0].argmax())
+    count, total = numbers(explain_cell(maps, head, 0, 0, (0, column), say), "cell-total")
+    assert count > 1 and total == pytest.approx(maps.sheet(head, 0, 0)[0, column], abs=6e-4)
+
+
+def test_the_sound_stops_formula_gives_its_spectrogram_and_whispers_guess_is_explained(traces):
+    trace = traces("speech")
+    power = to_mel(
+        power_spectrum(trace.source.clip.samples, trace.source.clip.config), trace.source.clip.config
+    ).numpy()
+    assert "x = 1 + 2 · max(dB, −50) / 50" in text_of(inside(Maps(trace), 0, (0, 0, 0), "encoder.sound", 0, 0, say))
+    decibels = 10 * np.log10(power / power.max() + 1e-20)
+    np.testing.assert_allclose(trace.source.clip.spectrogram, 1 + 2 * np.maximum(decibels, -50) / 50, atol=1e-4)
+    lens = text_of(inside(Maps(traces("openai/whisper-tiny")), 0, (4, 0, 0), "decoder.lens", 0, 0, say))
+    assert "✗" in lens and re.search(r"likeliest allowed <\|en\|>", lens)
+
+
+def test_an_exported_page_names_the_model_and_each_alteration(load, tmp_path, monkeypatch):
+    def page(trace):
+        trace.save_html(tmp_path / "a.html")
+        return (tmp_path / "a.html").read_text("utf-8")
+
+    model = load("reverse")
+    text = page(model.at(model.snapshots[1]).decode("1234", off=[("cross", 0, 1)], prefix="9"))
+    for words in ("Model: reverse", "at training step", "Cross-attention, layer 1, head 2", "1 was forced to be “9”"):
+        assert words in text and words not in page(model.decode("1234")).replace("Model: reverse", "")
+    assert "“7” was pinned to slot 2" in page(model.decode("1234", "mask-predict", edits=[(1, 1, "7")]))
+    monkeypatch.setattr("explorer.views.page.BUDGET", 0)
+    assert "The others are left out" in page(model.decode("1234"))
+
+
 def test_a_masked_cell_says_so(traces):
     nodes = explain_cell(Maps(traces("translate")), Head("decoder", 0, 0), 4, 0, (1, 3), say)
     assert "mask hides this key, because" in text_of(nodes) and numbers(nodes, "cell-weight")[-1] == 0
 
 
-@pytest.mark.parametrize("name", ["translate", "speech", "variant", "google-t5/t5-small", "openai/whisper-tiny"])
+@pytest.mark.parametrize(
+    "name", ["translate", "speech", "variant", "rotary", "google-t5/t5-small", "openai/whisper-tiny"]
+)
 def test_every_stop_shows_formula_shape_and_real_source(traces, name):
     maps = Maps(traces(name))
-    for index, stop in enumerate(route(maps.config, maps.trace.source.clip is not None)):
+    for index, stop in enumerate(route(maps.trace.replay.network)):
         nodes = inside(maps, 0, (maps.trace.passes - 1, 0, 0), stop.name, 1, 2, Voice(["en", "zh"][index % 2]))
         classes = {node[1].get("class") for node in walk(json.loads(json.dumps(nodes)))}
         code = [text_of(node[2]) for node in walk(nodes) if node[0] == "code"]
@@ -207,7 +266,7 @@ def test_the_walk_adds_up_from_stop_to_stop(traces):
     close(embedded["x"] + placed["P[2]"] + placed["mode"], placed["sum"], atol=1e-4)
     close(normed["x"], placed["sum"])
     mean, deviation = map(float, re.search(r"μ = (\S+),\s+σ = (\S+)", text_of(at("self.norm"))).groups())
-    norm = network.decoder[0].self_attention.norm
+    norm = network.decoder[0].around_self_attention.norm
     close(
         (normed["x"] - mean) / deviation * norm.weight.detach().numpy() + norm.bias.detach().numpy(),
         normed["y"],

@@ -3,7 +3,7 @@ title:
   zh: 教师强制与损失
 steps:
   - kind: read
-    show: {model: reverse, source: 31415, lanes: [{decoder: teacher-forced, hand: {reference: "51413"}}, {decoder: greedy}], step: 1}
+    show: {model: reverse, source: 31415, lanes: [{decoder: teacher-forced, per_input: {reference: "51413"}}, {decoder: greedy}], step: 1}
     point: lane1
     text:
       en: This is what training sees. The decoder reads BEGIN and the right answer, and should write the right answer and END. It takes one pass. A slot's loss is −log of the probability that it gave to the answer.
@@ -28,7 +28,7 @@ steps:
     show:
       model: reverse
       source: 31415
-      lanes: [{decoder: teacher-forced, hand: {reference: "51913"}}, {decoder: greedy}]
+      lanes: [{decoder: teacher-forced, per_input: {reference: "51913"}}, {decoder: greedy}]
       picks: [{slot: 2}, null]
     point: lane1
     text:

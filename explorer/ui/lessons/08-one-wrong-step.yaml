@@ -29,8 +29,8 @@ steps:
       model: translate
       source: Mi hermana perdió su libro.
       lanes:
-        - {decoder: greedy, hand: {prefix: My brother}}
-        - {decoder: teacher-forced, hand: {prefix: My brother}}
+        - {decoder: greedy, per_input: {prefix: My brother, unchanged: [0]}}
+        - {decoder: teacher-forced, per_input: {prefix: My brother, unchanged: [0]}}
       step: 99
     point: lanes
     text:

@@ -28,7 +28,7 @@ steps:
       en: In the row “length”, click 9.
       zh: 在“长度”一行里点 9。
   - kind: check
-    show: {model: reverse, source: 3141592, lanes: [{}, {decoder: nat-length, hand: {length: 9}}], lane: 1, step: 1}
+    show: {model: reverse, source: 3141592, lanes: [{}, {decoder: nat-length, per_input: {length: 9}}], lane: 1, step: 1}
     point: lane2
     text:
       en: In this mode it was taught that every slot holds a token, so it cannot repair a wrong length.

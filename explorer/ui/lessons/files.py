@@ -2,17 +2,18 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from explorer.messages import ExplorerError
+from explorer.messages import LANGUAGES, ExplorerError, Message
 from explorer.training.experiments import EXPERIMENTS
-from explorer.ui.scene import Shown
+from explorer.ui.lessons.checks import among, check_show
+from explorer.ui.scene import InsideChoice, LaneChoice, Pick, Shown
 
 FOLDER = Path(__file__).parent
-Text = str | Annotated[dict[Literal["en", "zh"], str], Field(min_length=1)]
+Text = str | Annotated[dict[str, str], Field(min_length=1)]
 POINTS = {
     "input": "#source, #sound",
     "transport": ".transport .buttons",
@@ -25,7 +26,7 @@ POINTS = {
     "ablation": "#ablation-panel",
     "stop": ".stop-page",
     "run": "#runs-panel",
-    "moment": "#moment-panel",
+    "moment": "#snapshots-panel",
 }
 
 
@@ -33,11 +34,25 @@ class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
 
-class Show(Shown, Strict):
+class StrictLane(LaneChoice, Strict):
     pass
 
 
-class Step(Strict):
+class StrictPick(Pick, Strict):
+    pass
+
+
+class StrictInside(InsideChoice, Strict):
+    pass
+
+
+class Show(Shown, Strict):
+    lanes: tuple[StrictLane, StrictLane] = (StrictLane(), StrictLane())
+    picks: tuple[StrictPick | None, StrictPick | None] = (None, None)
+    inside: StrictInside = StrictInside()
+
+
+class LessonStep(Strict):
     kind: Literal["read", "predict", "try", "check"]
     text: Text
     show: Show | None = None  # without it, the tabs stay as they are
@@ -47,23 +62,21 @@ class Step(Strict):
     experiment: str | None = None
     claims: list[dict[str, Any]] = []  # what the text says about a model, in a form that the tests can check
 
-    @field_validator("experiment", "point")
-    @classmethod
-    def known(cls, name: str, field: ValidationInfo) -> str:
-        if name not in (names := POINTS if field.field_name == "point" else EXPERIMENTS):
-            raise ValueError(", ".join(names))
-        return name
-
-    @model_validator(mode="after")
-    def answerable(self) -> "Step":
+    def check(self) -> None:
+        for name, value, choices in (("point", self.point, POINTS), ("experiment", self.experiment, EXPERIMENTS)):
+            if value is not None:
+                among(value, choices, name)
+        for language in (key for text in (self.text, *self.choices) if isinstance(text, dict) for key in text):
+            among(language, LANGUAGES, "language")
         if self.kind == "predict" and not 1 <= (self.answer or 0) <= len(self.choices):
-            raise ValueError("answer: 1 … len(choices)")
-        return self
+            raise ExplorerError("error.lesson_answer", count=len(self.choices))
+        if self.show:
+            check_show(self.show)
 
 
 class Lesson(Strict):
     title: Text
-    steps: Annotated[list[Step], Field(min_length=1)]
+    steps: Annotated[list[LessonStep], Field(min_length=1)]
 
 
 def read_lessons(own: Path | None = None) -> dict[str, Lesson]:
@@ -76,18 +89,56 @@ def read_lessons(own: Path | None = None) -> dict[str, Lesson]:
         for path in folder.iterdir()
         if path.suffix.lower() in (".yaml", ".yml")
     }
-    return {name: read_lesson(files[name]) for name in sorted(files)}
+    # The tests check the bundled ones, which would take too long at every start.
+    return {name: read_lesson(files[name], check=files[name].parent != FOLDER) for name in sorted(files)}
 
 
-def read_lesson(path: Path) -> Lesson:
+def read_lesson(path: Path, check: bool = True) -> Lesson:
     try:
-        return Lesson.model_validate(yaml.load(path.read_bytes(), Loader))
+        lesson = Lesson.model_validate(yaml.load(path.read_bytes(), Loader))
     except yaml.YAMLError as error:
-        raise ExplorerError("error.lesson", name=path.name, cause=" ".join(str(error).split())) from None
+        mark = getattr(error, "problem_mark", None)
+        cause = Message("lesson.not_yaml", {"line": mark.line + 1 if mark else 1})
+        raise ExplorerError("error.lesson", name=path.name, cause=cause) from None
     except ValidationError as error:
-        first = error.errors()[0]
-        where = " > ".join(str(part + 1 if isinstance(part, int) else part) for part in first["loc"])
-        raise ExplorerError("error.lesson", name=path.name, cause=f"{where}: {first['msg']}") from None
+        first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")  # a slip explains the rest
+        place, cause = first["loc"], in_plain_words(dict(first))
+        if place[:1] == ("steps",) and len(place) > 1:
+            raise ExplorerError("error.lesson_step", name=path.name, step=int(place[1]) + 1, cause=cause) from None
+        raise ExplorerError("error.lesson", name=path.name, cause=cause) from None
+    for number, step in enumerate(lesson.steps if check else [], start=1):
+        try:
+            step.check()
+        except ExplorerError as error:
+            raise ExplorerError("error.lesson_step", name=path.name, step=number, cause=error.message) from None
+    return lesson
+
+
+def in_plain_words(error: dict[str, Any]) -> Message:
+    """Follows the error's place through the models, to find the field at fault and the fields beside it."""
+    owner: type[BaseModel] = Lesson
+    field = "title, steps"
+    for part in error["loc"]:
+        if part in owner.model_fields:
+            field, inner = part, model_in(owner.model_fields[part].annotation)
+            if inner is None:
+                break
+            owner = inner
+    if error["type"] == "extra_forbidden":
+        return Message("lesson.unknown_field", {"name": error["loc"][-1], "known": ", ".join(owner.model_fields)})
+    if error["type"] == "missing":
+        return Message("lesson.missing" if error["loc"][-1] == field else "lesson.too_few", {"name": field})
+    value = f"“{str(error['input'])[:60]}”"
+    if error["type"] == "literal_error":
+        choices = error["ctx"]["expected"].replace("'", "").replace(" or ", ", ")
+        return Message("error.setting_choice", {"name": field, "value": value, "choices": choices})
+    return Message("lesson.wrong_form", {"name": field, "value": value})
+
+
+def model_in(annotation: Any) -> type[BaseModel] | None:
+    if isinstance(annotation, type) and not get_args(annotation) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(model_in, get_args(annotation))), None)
 
 
 class Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]

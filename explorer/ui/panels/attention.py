@@ -3,12 +3,14 @@
 import math
 from typing import Any
 
-from explorer.decoding.importance import log_probability, rank_heads
-from explorer.decoding.replay import Head
-from explorer.decoding.trace import Trace
-from explorer.model.transformer import Mode
+from explorer.analysis.ranking import log_probability, rank_heads
+from explorer.inference.replay import Head
+from explorer.inference.trace import Trace
+from explorer.model.modes import Mode
+from explorer.ui.panels.registry import panel
 from explorer.ui.state.caches import Pending
-from explorer.ui.state.visit import Reply, Visit
+from explorer.ui.state.replies import Reply
+from explorer.ui.state.visit import Visit
 from explorer.views.cell import explain_cell
 from explorer.views.lanes import Lane, marked
 from explorer.views.maps import MEAN, Maps
@@ -21,19 +23,14 @@ def chosen_head(visit: Visit, maps: Maps) -> Head | None:
     return head if head.head != MEAN and head in maps.heads() else None
 
 
-def cell(visit: Visit, _: Any = None) -> Reply:
+@panel("at", traced=True, decodes=True)
+def cell(visit: Visit) -> Reply:
     at, say = visit.scene.at, visit.say
     maps = visit.lane(at.lane).maps
     if (head := chosen_head(visit, maps)) is None:
         return Reply([h("p.card", say("cell.mean"))])
     weights = maps.sheet(head, at.frame, at.hypothesis)
-    row = min(0 if head.kind == "encoder" else at.slot, len(weights) - 1)
-    asked = visit.scene.cell
-    row, column = (
-        asked
-        if asked and asked[0] < len(weights) and asked[1] < weights.shape[1]
-        else (row, int(weights[row].argmax()))
-    )
+    row, column = (min(place, size - 1) for place, size in zip(at.cell, weights.shape, strict=True))
     read = maps.trace.tokenizer.labels([slot.read for slot in maps.trace.pick(at.frame, at.hypothesis)[1]])
     sides = [read if head.kind in kinds else maps.axis.labels(say) for kinds in (("decoder", "cross"), ("decoder",))]
     pickers = (
@@ -56,27 +53,16 @@ def cell(visit: Visit, _: Any = None) -> Reply:
     return Reply([heading, *explain_cell(maps, head, at.frame, at.hypothesis, (row, column), say)])
 
 
-def ablation(visit: Visit, _: Any = None) -> Reply:
+@panel("at.lane", "at.head", "ranking", traced=True)
+def ablation(visit: Visit) -> Reply:
     say, off = visit.say, visit.off
     lane = visit.lane(visit.scene.at.lane)
     head, buttons, again = chosen_head(visit, lane.maps), [], 0
     if head:
-        toggled = [other for other in off if other != head] if head in off else [*off, head]
-        buttons.append(
-            h(
-                "button",
-                say("ablate.on" if head in off else "ablate.off"),
-                set={"off": toggled, "picks": [None, None], f"heads.{head.kind}": head[1:]},
-            )
-        )
-    buttons.append(
-        h(
-            "button",
-            say("ablate.rank"),
-            set={"ranking": not visit.scene.ranking},
-            aria_pressed=str(visit.scene.ranking).lower(),
-        )
-    )
+        label = say("ablate.on" if head in off else "ablate.off")
+        buttons.append(h("button", label, act="switch_head", args="on" if head in off else "off"))
+    pressed = str(visit.scene.ranking).lower()
+    buttons.append(h("button", say("ablate.rank"), act="toggle", args="ranking", aria_pressed=pressed))
     ranked = None
     if visit.scene.ranking:
         try:

@@ -12,9 +12,11 @@ from explorer.data.audio import as_wav
 from explorer.messages import ExplorerError, Message
 from explorer.training.evaluation import Evaluation, comparable, evaluate
 from explorer.training.held_out import held_out_data, task_of
-from explorer.ui.scene import NEW_INPUT
+from explorer.ui.panels.registry import action, panel
+from explorer.ui.scene import NEW_INPUT, LaneChoice
 from explorer.ui.state.caches import OnProgress, Pending
-from explorer.ui.state.visit import Reply, Visit
+from explorer.ui.state.replies import Reply
+from explorer.ui.state.visit import Visit
 from explorer.ui.state.visitors import Upload
 from explorer.ui.store.records import DATA, TEST
 from explorer.views.comparison import comparison
@@ -42,6 +44,7 @@ def subject(visit: Visit) -> tuple[object, ...]:
     return "compare", visit.model_key, visit.scene.snapshot, visit.off, *test_files(visit)
 
 
+@action
 def start_comparing(visit: Visit, _: Any = None) -> Reply:
     """Each press measures anew, unless the very same is being measured just now."""
     asked = subject(visit)
@@ -74,7 +77,8 @@ def measured(visit: Visit) -> str:
     return " ".join(parts + [say("compare.files", names=", ".join(file.name for file in files))] * bool(files))
 
 
-def compare(visit: Visit, _: Any = None) -> Reply:
+@panel("model", "comparing", "off", "snapshot", "train.data", "changes")
+def compare(visit: Visit) -> Reply:
     say = visit.say
 
     def intro(label: str, busy: bool = False) -> Any:
@@ -89,7 +93,7 @@ def compare(visit: Visit, _: Any = None) -> Reply:
         return Reply([intro("compare.run", busy=True), h("p.card", say(pending.message))], again=300)
     except ExplorerError as error:
         return Reply([intro("compare.run"), h("p.note.error", say(error.message))])
-    what = h("p#measured", h("b", measured(visit)), " ", " ".join(map(say, notes)))
+    what = h("p#measured", h("b", measured(visit)), " ", " ".join(map(say, notes)).replace("`", ""))
     metric = task_of(visit.checkpoint).metrics[0]
     return Reply(
         [
@@ -100,11 +104,12 @@ def compare(visit: Visit, _: Any = None) -> Reply:
     )
 
 
+@action
 def open_case(visit: Visit, case: tuple[int, str]) -> Reply:
-    source, audio = evaluation(visit)[0].examples[int(case[0])].source, visit.checkpoint.engine.codec.audio
-    lanes = [{"decoder": "greedy"}, {"decoder": case[1]}]
-    changes = NEW_INPUT | {"lanes": lanes, "tab": "decode", "step": 9999, "lane": 1}
+    source, audio = evaluation(visit)[0].examples[int(case[0])].source, visit.checkpoint.engine.processor.audio
+    lanes = [LaneChoice(decoder=name).model_dump() for name in ("greedy", case[1])]
+    changes = NEW_INPUT | {"lanes": lanes, "tab": "decode", "step": 9999, "lane": 1, "drafts.source": None}
     if isinstance(source, str) or audio is None:
-        return Reply(set=changes | {"source": source})
+        return Reply(set=changes | {"source": source}, reveal=".lane.lane1")
     clip = Upload.holding("held-out.wav", as_wav(np.asarray(source), audio.rate))
-    return Reply(set=changes | {"clip": visit.uploader().add_clip(clip)})
+    return Reply(set=changes | {"clip": visit.uploader().add_clip(clip)}, reveal=".lane.lane1")

@@ -2,13 +2,16 @@
 
 from typing import Any
 
-from explorer.decoding.replay import PLACES, Head
+from explorer.inference.replay import PLACES, Head
 from explorer.messages import ExplorerError
-from explorer.ui.panels.shell import panel
-from explorer.ui.scene import NEW_INPUT, At
-from explorer.ui.state.visit import Reply, Visit
+from explorer.ui.panels.attention import ablation, cell
+from explorer.ui.panels.registry import decoding_action
+from explorer.ui.scene import At
+from explorer.ui.state.replies import Reply
+from explorer.ui.state.visit import Visit
+from explorer.views.lanes import Lane
 from explorer.views.maps import name_of
-from explorer.views.nodes import h
+from explorer.views.nodes import Node, h
 from explorer.views.page import export
 from explorer.views.player import player
 
@@ -19,30 +22,37 @@ def wanted_heads(visit: Visit) -> list[Head]:
     return [Head(kind, *head) for kind, head in (visit.scene.at.heads | visit.scene.heads).items()]
 
 
-def trace(visit: Visit, _: Any = None) -> Reply:
-    say, engine = visit.say, visit.checkpoint.engine
-    payload = player([visit.lane(0), visit.lane(1)], say, BUDGET, engine.decoders, wanted_heads(visit))
-    if not engine.experience.nat:
-        payload["notes"].append(h("p.note.mild", say("note.ar_only")))
-    smoothing = visit.checkpoint.training.settings.get("label_smoothing") if visit.checkpoint.training else 0
-    if smoothing and {visit.choice(index)[0] for index in (0, 1)} & {"sample", "teacher-forced"}:
-        payload["notes"].append(h("p.note.mild", say("note.smoothing", share=smoothing)))
-    payload["notes"] += [h("p.note", say(note)) for note in visit.checkpoint.damage]
+def notes(visit: Visit, lanes: list[Lane]) -> list[Node]:
+    say, checkpoint = visit.say, visit.checkpoint
+    found = [h("p.note", say(note)) for note in checkpoint.damage]
+    if not checkpoint.engine.training_range.nat:
+        found.append(h("p.note.mild", say("note.ar_only")))
+    smoothing = checkpoint.training and checkpoint.training.settings.get("label_smoothing")
+    if smoothing and any(lane.trace.decoder.random or lane.trace.steps[0].role == "teach" for lane in lanes):
+        found.append(h("p.note.mild", say("note.smoothing", share=smoothing)))
     if visit.off:
-        payload["notes"].append(
-            h(
-                "p.note",
-                say("note.heads_off", count=len(visit.off)),
-                h("button.small", say("ablate.all_on"), set={"off": []}),
-            )
-        )
+        back = h("button.small", say("ablate.all_on"), set={"off": []})
+        found.append(h("p.note", say("note.heads_off", count=len(visit.off)), back))
     if visit.scene.snapshot is not None:
-        back = h("button.small", say("moment.leave"), set={"snapshot": None})
-        payload["notes"].append(h("p.note", say("note.snapshot", step=visit.scene.snapshot), back))
-    payload["below"] = [panel("ablation", "at", "ranking", traced=True), panel("cell", "at", "cell", traced=True)]
-    return Reply(data=payload)
+        back = h("button.small", say("snapshots.leave"), set={"snapshot": None})
+        found.append(h("p.note", say("note.snapshot", step=visit.scene.snapshot), back))
+    return found
 
 
+@decoding_action
+def trace(visit: Visit, _: Any = None) -> Reply:
+    """The heads in view only decide which are sent first."""
+    if visit.checkpoint.engine.processor.audio and not (visit.clip or visit.examples):
+        return Reply(notice=visit.say("error.needs_clip"))
+    lanes = [visit.lane(0), visit.lane(1)]
+    view = player(lanes, visit.say, BUDGET, visit.checkpoint.engine.decoders, wanted_heads(visit))
+    view["model"], view["source"] = visit.model_name, visit.text
+    view["notes"] += notes(visit, lanes)
+    view["below"] = [ablation.place(), cell.place()]
+    return Reply(data=view)
+
+
+@decoding_action
 def head(visit: Visit, asked: dict[str, Any]) -> Reply:
     maps = visit.lane(At(lane=asked["lane"]).lane).maps
     found = {name_of(head): head for head in maps.heads(tuple(PLACES))}
@@ -51,21 +61,17 @@ def head(visit: Visit, asked: dict[str, Any]) -> Reply:
     return Reply(data=maps.send(found[asked["head"]]))
 
 
+@decoding_action
 def thumbnails(visit: Visit, asked: dict[str, Any]) -> Reply:
     at = At(**asked)
     maps = visit.lane(at.lane).maps
     return Reply(data={name_of(head): maps.thumbnail(head, at.frame, at.hypothesis) for head in maps.heads()})
 
 
+@decoding_action
 def export_page(visit: Visit, _: Any = None) -> Reply:
-    state = visit.scene.model_dump(include={"tab", "step", "lane", "picks", "kind"})
-    state["heads"] = visit.scene.at.heads | visit.scene.heads
-    path = visit.site.outgoing("seq2seq-explorer.html")
-    path.write_text(export([visit.lane(0), visit.lane(1)], visit.say, state, wanted_heads(visit)), encoding="utf-8")
+    scene, path = visit.scene, visit.site.outgoing("seq2seq-explorer.html")
+    state = scene.model_dump(include={"tab", "step", "lane", "picks", "kind"}) | {"heads": scene.at.heads | scene.heads}
+    lanes = [visit.lane(0), visit.lane(1)]
+    path.write_text(export(lanes, visit.model_title, scene.snapshot, visit.say, state, wanted_heads(visit)), "utf-8")
     return Reply(download=str(path))
-
-
-def add_clip(visit: Visit, uploaded: Any) -> Reply:
-    clip = visit.receive(uploaded)
-    visit.checkpoint.engine.codec.read(clip.path)  # a clip that cannot be used replaces nothing
-    return Reply(set=NEW_INPUT | {"step": 9999, "clip": visit.uploader().add_clip(clip)})

@@ -1,5 +1,6 @@
 """The visitor's own models: use, rename, overlay, download, load, publish and delete them."""
 
+import hashlib
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -11,23 +12,34 @@ from explorer.messages import ExplorerError, as_message
 from explorer.storage import hub, pretrained
 from explorer.storage.folder import MODEL_FILES, model_within, read_checkpoint, serialise, write_zip
 from explorer.storage.sources import locate
+from explorer.ui.panels.registry import action, panel
 from explorer.ui.panels.runs import continue_button, overlay_cards, scores_line, status_line, watching
-from explorer.ui.panels.shell import upload_button
 from explorer.ui.scene import NEW_MODEL
+from explorer.ui.state.caches import OnProgress
 from explorer.ui.state.own_models import OwnModel
-from explorer.ui.state.visit import Reply, Visit
+from explorer.ui.state.replies import Reply
+from explorer.ui.state.visit import Visit
 from explorer.ui.store.records import DATA, Record
-from explorer.views.nodes import Node, h
+from explorer.views.nodes import Node, h, upload_button
 
 LONGEST_NAME = 80
 
 
-def models(visit: Visit, _: Any = None) -> Reply:
+@panel("model", "train.overlay", "train.publishing", "train.renaming", "train.watch", "changes")
+def models(visit: Visit) -> Reply:
     say, choice, store = visit.say, visit.scene.train, visit.site.store
     own = [model for model in visit.own_models() if not model.going]
     named = not visit.site.limits.shared and h(
         "form.wraps",
-        h("input", placeholder=say("models.named"), aria_label=say("models.named"), size=34, required=True),
+        h(
+            "input",
+            placeholder=say("models.named"),
+            aria_label=say("models.named"),
+            value="",
+            draft="named",
+            size=34,
+            required=True,
+        ),
         h("button", say("models.load")),
         act="load_named",
     )
@@ -90,7 +102,12 @@ def model_row(visit: Visit, own: OwnModel) -> Node:
 def rename_form(visit: Visit, own: OwnModel) -> Node:
     say = visit.say
     field = h(
-        "input", value=own.name(say)[:LONGEST_NAME], maxlength=LONGEST_NAME, size=40, aria_label=say("publish.name")
+        "input",
+        value=own.name(say)[:LONGEST_NAME],
+        draft=f"name-{own.id}",
+        maxlength=LONGEST_NAME,
+        size=40,
+        aria_label=say("publish.name"),
     )
     return h("form.wraps.publish", field, h("button.primary", say("models.rename")), act="rename_model")
 
@@ -125,11 +142,13 @@ def adopt(visit: Visit, path: Path, name: str) -> Reply:
     return Reply(set=NEW_MODEL | {"model": new.id}, notice=visit.say("models.loaded", name=name))
 
 
+@action
 def add_model(visit: Visit, uploaded: Any) -> Reply:
     upload = visit.receive(uploaded)
     return adopt(visit, upload.path, upload.path.name)
 
 
+@action
 def load_named(visit: Visit, fields: list[str]) -> Reply:
     if visit.site.limits.shared:
         raise ExplorerError("error.shared_names")
@@ -137,6 +156,7 @@ def load_named(visit: Visit, fields: list[str]) -> Reply:
     return adopt(visit, locate(name), name)
 
 
+@action
 def rename_model(visit: Visit, fields: list[str]) -> Reply:
     own = visit.own(visit.scene.train.renaming)
     name = tidy(str(fields[0]))[:LONGEST_NAME]
@@ -144,6 +164,7 @@ def rename_model(visit: Visit, fields: list[str]) -> Reply:
     return Reply(set={"train.renaming": None})
 
 
+@action
 def download_model(visit: Visit, name: str) -> Reply:
     words = re.findall(r"[\w=]+(?:\.\d+)?", visit.own(name).title(visit.say))
     path = visit.site.outgoing("-".join(words).encode()[:200].decode(errors="ignore") + ".zip")
@@ -151,6 +172,7 @@ def download_model(visit: Visit, name: str) -> Reply:
     return Reply(download=str(path))
 
 
+@action
 def delete_model(visit: Visit, name: str) -> Reply:
     stored = visit.own(name).stored
     visit.site.jobs.forget(stored)
@@ -158,10 +180,18 @@ def delete_model(visit: Visit, name: str) -> Reply:
     return Reply(set=NEW_MODEL | {"model": None} if name == visit.model_name else {})
 
 
+@action
 def publish_model(visit: Visit, fields: tuple[str, str, bool]) -> Reply:
     name, token, public = str(fields[0]).strip(), str(fields[1]).strip(), fields[2] is True
     if visit.site.limits.shared and not token:  # or the Hub client would reach for the host's
         raise ExplorerError("error.own_token")
     checkpoint = visit.open(visit.own(visit.scene.train.publishing).id)[1]
-    name = hub.publish(serialise(replace(checkpoint, snapshots={})), name, not public, token or None, overwrite=False)
-    return Reply(set={"train.publishing": None}, notice=visit.say("publish.done", name=name))
+    key = (visit.scene.train.publishing, name, public, hashlib.sha256(token.encode()).digest())
+
+    def publish(_: OnProgress) -> str:
+        files = serialise(replace(checkpoint, snapshots={}))
+        return hub.publish(files, name, not public, token or None, overwrite=False)
+
+    published = visit.site.publishing.get(key, publish, "wait.publish", name=name)
+    visit.site.publishing.forget(key)
+    return Reply(set={"train.publishing": None}, notice=visit.say("publish.done", name=published))

@@ -9,13 +9,14 @@ from explorer.tasks import find_task
 from explorer.tasks.report import where
 from explorer.training.plan import SETTINGS, Plan
 from explorer.ui.panels.preview import picker, preview_nodes, preview_of, question
-from explorer.ui.panels.shell import upload_button
+from explorer.ui.panels.registry import action
 from explorer.ui.state.caches import Pending
 from explorer.ui.state.choices import DATA_SETTINGS, chosen_data, chosen_plan
-from explorer.ui.state.visit import Reply, Visit
+from explorer.ui.state.replies import Reply
+from explorer.ui.state.visit import Visit
 from explorer.ui.state.visitors import DataSet, Upload
 from explorer.ui.store.records import DATA, TEST
-from explorer.views.nodes import Node, field, h
+from explorer.views.nodes import Node, field, h, upload_button
 
 MOST_FILES = 16
 LAYOUT = ("encoding", "source_column", "target_column", "separator", "header", "swap")  # they belong to one file
@@ -53,7 +54,9 @@ def data_panel(visit: Visit, plan: Plan | None, values: dict[str, Any]) -> tuple
         settings += fields("separator", "header", *("tokenizer", "vocabulary") * (kind != "digits"))
     elif task.name in ("speech", "speech-translate"):
         controls += fields("real_voices")
-    paste = h("textarea", rows=3, placeholder=say("data.paste_hint"), aria_label=say("data.paste"))
+    paste = h(
+        "textarea", rows=3, value="", draft="pasted", placeholder=say("data.paste_hint"), aria_label=say("data.paste")
+    )
     shown, again = list[Any](), 0
     if plan and plan.data:
         try:
@@ -61,7 +64,7 @@ def data_panel(visit: Visit, plan: Plan | None, values: dict[str, Any]) -> tuple
         except Pending as pending:
             shown, again = [h("p", say(pending.message))], 300
         except ExplorerError as error:
-            shown = question(error, say)
+            shown = question(error, plan, say)
     card = h(
         "div.card#data",
         h("h3", say("data.title")),
@@ -87,27 +90,32 @@ def received(visit: Visit, uploaded: Any) -> tuple[Upload, ...]:
     return tuple(map(visit.receive, uploaded[: MOST_FILES + 1] if isinstance(uploaded, list) else [uploaded]))
 
 
+@action
 def add_data(visit: Visit, uploaded: Any) -> Reply:
     return use(visit, DataSet(received(visit, uploaded)))
 
 
+@action
 def add_file(visit: Visit, uploaded: Any) -> Reply:
     now = chosen_data(visit)
     return use(visit, replace(now, data=now.data + received(visit, uploaded)))
 
 
+@action
 def add_test(visit: Visit, uploaded: Any) -> Reply:
     now, added = chosen_data(visit), received(visit, uploaded)
     kept = tuple(file for file in now.test if file.path.name not in {new.path.name for new in added})
     return use(visit, replace(now, test=kept + added), new_layout=False)
 
 
+@action
 def paste_data(visit: Visit, fields: list[str]) -> Reply:
     content = str(fields[0]).encode("utf-8-sig", errors="replace")
     visit.site.limits.check("upload_megabytes", len(content) >> 20)
     return use(visit, DataSet((Upload.holding("pasted.txt", content),)))
 
 
+@action
 def reuse_data(visit: Visit, name: str) -> Reply:
     """Fills the form with the data of one of the visitor's models, read as it was then."""
     own = visit.own(name)
@@ -119,11 +127,13 @@ def reuse_data(visit: Visit, name: str) -> Reply:
     )
 
 
+@action
 def play_row(visit: Visit, number: int) -> Reply:
     sound = preview_of(visit, chosen_plan(visit)).sounds[int(number)]
     return Reply(play=f"data:audio/wav;base64,{base64.b64encode(sound).decode()}")
 
 
+@action
 def skipped_rows(visit: Visit, _: Any = None) -> Reply:
     """As plain text, which no spreadsheet would run."""
     say, preview, path = visit.say, preview_of(visit, chosen_plan(visit)), visit.site.outgoing("skipped-rows.txt")

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from explorer.data.audio import as_wav
-from explorer.data.codec import Codec
 from explorer.data.pairs import Reading, Skipped
+from explorer.data.processor import Processor
 from explorer.messages import ExplorerError, Message, Voice
 from explorer.tasks import find_task
 from explorer.tasks.recordings import Recordings
@@ -35,8 +35,8 @@ class Preview:
 
 def make_preview(plan: Plan) -> Preview:
     dataset = find_task(plan.task).load(plan.request())
-    codec = Codec(dataset.learn_tokenizer(), plan.model.max_length, dataset.audio)
-    dataset.keep_fitting(codec)
+    processor = Processor(dataset.learn_tokenizer(), plan.model.max_length, dataset.audio)
+    dataset.keep_fitting(processor)
     dataset.leave_out(dataset.seen())
     example = dataset.draw(0, 0, 1)[0]
     recordings = dataset.first if isinstance(dataset, Recordings) else []
@@ -48,8 +48,8 @@ def make_preview(plan: Plan) -> Preview:
         len(dataset.held_out()),
         HeldOut(dataset, certain=True).notes,
         list(dataset.skipped),
-        len(codec.tokenizer),
-        [codec.tokenizer.split(text).labels for text in (example.source, example.target) if isinstance(text, str)],
+        len(processor.tokenizer),
+        [processor.tokenizer.split(text).labels for text in (example.source, example.target) if isinstance(text, str)],
     )
 
 
@@ -67,11 +67,17 @@ def picker(label: str, bind: str, names: dict[str, str], chosen: str, **attribut
     return h("label.field", h("span", label), select(label, bind, names, chosen, **attributes))
 
 
-def question(error: ExplorerError, say: Voice) -> list[Node]:
-    """Why the data cannot be read; with a picker, if the answer is one of its columns."""
-    nodes = [h("p.note.error", say(error.message))]
-    if columns := error.message.values.get("choices"):
-        nodes.append(picker(say("data.transcript"), COLUMNS[1], {"": "…"} | column_names(columns, say), ""))
+def question(error: ExplorerError, plan: Plan, say: Voice) -> list[Node]:
+    """Why the data cannot be read; with its first rows and pickers, if the answer is one of its columns."""
+    nodes, values = [h("p.note.error", say(error.message))], error.message.values
+    if "choices" in values:
+        names = column_names(values["choices"], say)
+        asked = {"data.transcript": 1} if find_task(plan.task).listens else {"data.source": 0, "data.target": 1}
+        pickers = (picker(say(label), COLUMNS[side], {"": "…"} | names, "") for label, side in asked.items())
+        rows = [[cell[:100] for cell in row] for row in values["rows"]]
+        return [*nodes, h("div.wraps", pickers), table([list(names.values()), *rows])]
+    if plan.options.source_column or plan.options.target_column:
+        nodes.append(h("div", h("button.small", say("data.usual_columns"), set=dict.fromkeys(COLUMNS))))
     return nodes
 
 
@@ -83,7 +89,12 @@ def first_rows(preview: Preview, say: Voice) -> list[Node]:
     now = dict(zip(COLUMNS, (str(reading.source_column + 1), str(reading.target_column + 1)), strict=True))
     names = column_names(reading.columns, say)
     source, target = (picker(label, bind, names, now[bind], also=now) for label, bind in zip(labels, now, strict=True))
-    swap = h("button.small#swap", say("data.swap"), set=dict(zip(COLUMNS, reversed(now.values()), strict=True)))
+    swap = h(
+        "button.small#swap",
+        say("data.swap"),
+        set=dict(zip(COLUMNS, reversed(now.values()), strict=True)),
+        data_in_turn="swap",
+    )
     rows: list[list[Any]] = [list(row) for row in preview.rows]
     for number, row in enumerate(rows if preview.sounds else []):
         row[0] = [
@@ -102,7 +113,11 @@ def preview_nodes(preview: Preview, say: Voice) -> list[Any]:
     dotted = any(len(piece) > 1 and piece[0] == "·" for pieces in preview.pieces for piece in pieces)
     nodes = [
         *(first_rows(preview, say) if preview.readings else []),
-        h("div#counts", (h("p", line) for line in read), h("p", counts, " ", " ".join(map(say, preview.split)))),
+        h(
+            "div#counts",
+            (h("p", line) for line in read),
+            h("p", counts, " ", " ".join(map(say, preview.split)).replace("`", "")),
+        ),
         h("p.hint", say("data.tokens", size=preview.vocabulary), dotted and " " + say("data.dot")),
         *(h("div.wraps.pieces", (h("span.chip", piece) for piece in pieces)) for pieces in preview.pieces),
     ]

@@ -2,12 +2,14 @@
 
 from typing import Any
 
-from explorer.decoding.replay import Head
+from explorer.inference.replay import Head
 from explorer.messages import ExplorerError, Message
 from explorer.storage.checkpoint import History
+from explorer.ui.panels.registry import action, panel
 from explorer.ui.scene import NEW_MODEL
 from explorer.ui.state.own_models import OwnModel
-from explorer.ui.state.visit import Reply, Visit
+from explorer.ui.state.replies import Reply
+from explorer.ui.state.visit import Visit
 from explorer.views.nodes import Node, h, table
 from explorer.views.plots import accuracy_figure, figure_card, loss_figure, overlay_figures
 from explorer.views.still import head_name
@@ -20,7 +22,8 @@ def duration(seconds: float) -> Message:
     return Message(f"time.{unit}", {"count": seconds / size})
 
 
-def runs(visit: Visit, _: Any = None) -> Reply:
+@panel("train.watch", "train.awaiting", "tab", "changes", always=True)
+def runs(visit: Visit) -> Reply:
     """The runs on show, and those that still go on or need a look. "Your models" has a card for every run."""
     say, choice, own = visit.say, visit.scene.train, visit.own_models()
     watched = [run for name in choice.watch for run in own if run.id == name and run.record.task]
@@ -37,12 +40,13 @@ def runs(visit: Visit, _: Any = None) -> Reply:
         nodes += [*experiment_cards(visit, watched), *cards]
     elif watched:
         nodes += [*cards, *dashboard(visit, watched[0])]
-    going = sum(run.going for run in own)
-    reply = Reply(
-        nodes or [h("p.card.hint", say("run.none"))], again=400 * bool(going), data={"ended": len(own) - going}
-    )
-    if any(run.id == choice.awaiting and run.path for run in own):
-        reply.set = NEW_MODEL | {"model": choice.awaiting, "train.awaiting": None}
+    reply = Reply(nodes or [h("p.card.hint", say("run.none"))], again=400 * any(run.going for run in own))
+    reply.held = str(hash(tuple((run.id, run.record.name, run.report.get("ended")) for run in own if not run.going)))
+    for run in (run for run in own if run.id == choice.awaiting and run.path):
+        if visit.scene.tab == "train":
+            reply.set = NEW_MODEL | {"model": run.id}
+        else:  # the user is busy with something else
+            reply.set, reply.notice = {"train.awaiting": None}, say("run.ready", name=run.title(say))
     return reply
 
 
@@ -80,6 +84,7 @@ def scores_line(visit: Visit, run: OwnModel) -> str:
     scores = [
         f"{say('decoder.' + score['decoder'])}{', ' + score['group'] if score['group'] else ''}: "
         + ", ".join(say(f"metric.{name}.value", value=value) for name, value in score["metrics"].items())
+        + say("run.score_count", count=score["count"])
         for score in run.report.get("scores", [])
     ]
     return f"{say('run.scores')} {' · '.join(scores)}" if scores else ""
@@ -99,9 +104,9 @@ def status_card(visit: Visit, run: OwnModel) -> Node:
         continue_button(visit, run, "button"),
     ]
     if run.path:
-        changes = (NEW_MODEL if run.id != visit.model_name else {}) | {"model": run.id, "tab": "decode"}
+        opening = {"model": run.id, "also": NEW_MODEL}
         buttons += [
-            h("button.primary", say("run.open"), set=changes),
+            h("button.primary", say("run.open"), act="step_through", args=opening),
             h("button", say("models.download"), act="download_model", args=run.id),
         ]
     facts: list[Any] = [
@@ -201,6 +206,7 @@ def watching(visit: Visit, run: OwnModel) -> list[str]:
     return [own.id for own in same if own.id == run.id or own.record.number == wanted]
 
 
+@action
 def stop_run(visit: Visit, name: str) -> Reply:
     """A run that never began leaves nothing behind."""
     run = visit.own(name)
@@ -209,6 +215,7 @@ def stop_run(visit: Visit, name: str) -> Reply:
     return Reply()
 
 
+@action
 def continue_run(visit: Visit, name: str) -> Reply:
     with visit.site.shelving:
         run = visit.own(name)

@@ -3,20 +3,24 @@
 from typing import Any
 
 from explorer.messages import ExplorerError
-from explorer.ui.lessons.files import POINTS, Lesson, Step, Text
-from explorer.ui.panels.links import share
+from explorer.ui.lessons.files import POINTS, Lesson, LessonStep, Text
+from explorer.ui.panels.registry import panel
+from explorer.ui.panels.share import share
+from explorer.ui.scene import NEW_SCENE
 from explorer.ui.state.caches import Pending
-from explorer.ui.state.visit import Reply, Visit
+from explorer.ui.state.replies import Reply
+from explorer.ui.state.visit import Visit
 from explorer.views.nodes import Node, h
 
 
-def drawer(visit: Visit, _: Any = None) -> Reply:
-    if visit.scene.drawer == "share":
+@panel("sidebar", "lesson", "lesson_step", "answer", "model", "clip", "train.watch", "changes", always=True)
+def sidebar(visit: Visit) -> Reply:
+    if visit.scene.sidebar == "share":
         try:
             return Reply(share(visit))
         except (Pending, ExplorerError) as waiting:
-            return Reply([h("p", visit.say(waiting.message))])
-    if visit.scene.drawer is None:
+            return Reply([h("p", visit.say(waiting.message))], again=500 * isinstance(waiting, Pending))
+    if visit.scene.sidebar is None:
         return Reply([])
     lesson = visit.site.lessons.get(visit.scene.lesson or "")
     return Reply(step_nodes(visit, lesson) if lesson else contents(visit))
@@ -29,7 +33,7 @@ def in_language(text: Text, visit: Visit) -> str:
 def going_to(visit: Visit, name: str, lesson: Lesson, index: int, onward: bool = False) -> dict[str, Any]:
     """Going back restores what that step had in view, even if an earlier step set it."""
     shows = [step.show for step in lesson.steps[index if onward else 0 : index + 1] if step.show]
-    shown = shows[-1].model_dump() | {"clip": None, "ranking": False, "moment": None} if shows else {}
+    shown = shows[-1].model_dump() | NEW_SCENE if shows else {}
     if experiment := experiment_at(lesson, index):  # another experiment's curves would pass for this one's
         shown["train.watch"] = runs_of(visit, experiment)
     return shown | {"lesson": name, "lesson_step": index}
@@ -53,7 +57,7 @@ def contents(visit: Visit) -> list[Node]:
         )
         for name, lesson in visit.site.lessons.items()
     )
-    return [h("h2", visit.say("drawer.lessons")), h("p.hint", visit.say("lesson.intro")), h("ol", items)]
+    return [h("h2", visit.say("sidebar.lessons")), h("p.hint", visit.say("lesson.intro")), h("ol", items)]
 
 
 def step_nodes(visit: Visit, lesson: Lesson) -> list[Node]:
@@ -78,11 +82,13 @@ def step_nodes(visit: Visit, lesson: Lesson) -> list[Node]:
         onward = h(
             "button.primary#lesson-next",
             say("lesson.next"),
+            data_in_turn="next",
             set=changes | ({"answer": None} if following.kind == "predict" else {}),
         )
     else:
         onward = h("button.primary", say("lesson.finish"), set={"lesson": None})
-    back = h("button", say("lesson.back"), set=going_to(visit, name, lesson, index - 1) if index else {"lesson": None})
+    earlier = going_to(visit, name, lesson, index - 1) if index else {"lesson": None}
+    back = h("button", say("lesson.back"), set=earlier, data_in_turn="back")
     experiment = experiment_at(lesson, index)
     offered = step.experiment or (experiment and not runs_of(visit, experiment))
     body = h(
@@ -108,7 +114,7 @@ def pointer(selector: str, key: str) -> Node:
     return h("div", h("style", rule), h("span", reveal=selector, key=key), hidden=True)
 
 
-def verdict(visit: Visit, question: Step) -> Node:
+def verdict(visit: Visit, question: LessonStep) -> Node:
     assert question.answer
     given, right = visit.scene.answer, in_language(question.choices[question.answer - 1], visit)
     key = "lesson.right" if given == question.answer else "lesson.unanswered" if given is None else "lesson.wrong"

@@ -9,15 +9,18 @@ from explorer.tasks import TASKS
 from explorer.training.experiments import EXPERIMENTS
 from explorer.training.plan import PRESETS, SETTINGS, Plan, make_plan
 from explorer.ui.panels.own_data import data_panel
+from explorer.ui.panels.registry import action, panel
 from explorer.ui.state.choices import DATA_SETTINGS, GROUPS, chosen_plan, chosen_settings
 from explorer.ui.state.own_models import OwnModel
-from explorer.ui.state.visit import Reply, Visit
+from explorer.ui.state.replies import Reply
+from explorer.ui.state.visit import Visit
 from explorer.ui.store.records import DATA, TEST, Record
 from explorer.ui.store.scratch import app_folder
 from explorer.views.nodes import Node, field, h, select
 
 
-def train(visit: Visit, _: Any = None) -> Reply:
+@panel("train.task", "train.preset", "train.settings", "train.data", "changes")
+def train(visit: Visit) -> Reply:
     say, choice = visit.say, visit.scene.train
     visit.site.jobs.trainer.warm_up()
     try:
@@ -27,13 +30,8 @@ def train(visit: Visit, _: Any = None) -> Reply:
     except ExplorerError as error:  # the form stays as typed, so that it can be put right
         plan, values = None, make_plan(choice.task, preset=choice.preset).settings | chosen_settings(visit)
         problem = h("p.note.error", say(error.message))
-    tasks = select(
-        say("train.task"),
-        "train.task",
-        {name: say(f"task.{name}") for name in TASKS},
-        choice.task,
-        also={"train.settings": {}, "train.data": None},
-    )
+    names = (h("option", say(f"task.{name}"), value=name) for name in TASKS)
+    tasks = h("select", names, aria_label=say("train.task"), value=choice.task, act="switch_task")
     kept = {name: value for name, value in choice.settings.items() if name in DATA_SETTINGS}
     presets = select(
         say("train.preset"),
@@ -115,17 +113,19 @@ def title_of(visit: Visit, plan: Plan) -> Message:
     return Message("run.title_with" if details else "run.title", values)
 
 
+@action
 def start_run(visit: Visit, _: Any = None) -> Reply:
     plan = chosen_plan(visit)
     if not plan.data and plan.task in ("pairs", "recordings"):
         raise ExplorerError("error.upload_first")
     run = submit(visit, [(plan, title_of(visit, plan))])[0]
-    return Reply(set={"train.watch": [run], "train.awaiting": run})
+    return Reply(set={"train.watch": [run], "train.awaiting": run}, reveal="#runs-panel")
 
 
+@action
 def start_experiment(visit: Visit, name: str) -> Reply:
     plans = EXPERIMENTS[name].plans()
     runs = submit(
         visit, [(plan, Message(f"experiment.{name}.{side}")) for side, plan in zip("ab", plans, strict=True)], name
     )
-    return Reply(set={"train.watch": runs, "train.awaiting": None, "tab": "train"})
+    return Reply(set={"train.watch": runs, "train.awaiting": None, "tab": "train"}, reveal="#runs-panel")

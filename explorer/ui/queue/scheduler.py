@@ -14,7 +14,7 @@ from explorer.tasks import find_task
 from explorer.training.plan import Plan
 from explorer.ui.queue.backends import Trainer
 from explorer.ui.queue.worker import RESULT, SAVE, STOP, failure
-from explorer.ui.store.records import Report, Stored
+from explorer.ui.store.records import CLIPS, Report, Stored
 from explorer.ui.store.scratch import Scratch, app_folder
 
 log = logging.getLogger(__name__)
@@ -175,4 +175,6 @@ class Jobs:
             if stored in job.followers:
                 if with_model and job.saved:
                     stored.keep_model(job.saved)
+                    if (job.scratch.path / CLIPS).exists() and not stored.clip(0).exists():
+                        shutil.copytree(job.scratch.path / CLIPS, stored.clip(0).parent, dirs_exist_ok=True)
                 stored.update(report=report | {"unsaved": False})

@@ -16,6 +16,7 @@ from typing import Any
 
 import torch
 
+from explorer.data.audio import as_wav, find_speech, power_spectrum, to_mel
 from explorer.messages import ExplorerError, Message, say
 from explorer.storage.checkpoint import Status
 from explorer.tasks import find_task
@@ -24,7 +25,7 @@ from explorer.training.driver import Keeper, start
 from explorer.training.metrics import METRICS
 from explorer.training.plan import make_plan
 from explorer.training.trainer import Run
-from explorer.ui.store.records import Report
+from explorer.ui.store.records import CLIPS, Report
 from explorer.views.maps import Maps
 from explorer.views.still import still
 
@@ -39,8 +40,8 @@ class Watcher:
     def __init__(self, run: Run) -> None:
         self.run, self.due = run, 0.0
         self.examples = run.dataset.held_out()[: min(CHECKED, run.affordable)]
-        self.sources = [run.engine.codec.read(example.source) for example in self.examples]
-        lengths = [len(run.engine.codec.tokenizer.encode(example.target)) for example in self.examples]
+        self.sources = [run.engine.processor.read(example.source) for example in self.examples]
+        lengths = [len(run.engine.processor.tokenizer.encode(example.target)) for example in self.examples]
         self.drawn = min(range(len(lengths)), key=lambda index: abs(lengths[index] - 7))
         self.metric = find_task(run.plan.task).metrics[0]
 
@@ -50,14 +51,14 @@ class Watcher:
         started, run, engine = time.monotonic(), self.run, self.run.engine
         decoders = [engine.decoder(name) for name in engine.basic_decoders]
         texts = [
-            [engine.codec.tokenizer.join(out.tokens) for out in engine.predict(self.sources, decoder)]
+            [engine.processor.tokenizer.join(out.tokens) for out in engine.predict(self.sources, decoder)]
             for decoder in decoders
         ]
         run.history.accuracy[:] = [point for point in run.history.accuracy if point[0] < run.step]
         run.history.accuracy.append(
             [run.step, *(round(METRICS[self.metric](found, self.examples), 1) for found in texts)]
         )
-        reference = engine.codec.tokenizer.encode(self.examples[self.drawn].target)
+        reference = engine.processor.tokenizer.encode(self.examples[self.drawn].target)
         maps = Maps(
             engine.trace(engine.encode(self.sources[self.drawn]), engine.decoder("teacher-forced", reference=reference))
         )
@@ -74,6 +75,18 @@ class Watcher:
             "metric": self.metric,
             "checked": len(self.examples),
         }
+
+
+def keep_clips(watcher: Watcher, folder: Path) -> list[str]:
+    """Writes a few held-out recordings for the page to offer, and returns what each says."""
+    heard = [(source.clip, example) for source, example in zip(watcher.sources, watcher.examples, strict=True)]
+    said: list[str] = []
+    for clip, example in heard:
+        if clip and len(said) < 3 and find_speech(to_mel(power_spectrum(clip.samples, clip.config), clip.config)):
+            folder.mkdir(exist_ok=True)
+            (folder / f"{len(said)}.wav").write_bytes(as_wav(clip.samples, clip.config.rate))
+            said.append(example.target)
+    return said
 
 
 def train(order: dict[str, Any], tell: Any, pause_after: float = float("inf")) -> Iterator[Report]:
@@ -96,7 +109,8 @@ def train(order: dict[str, Any], tell: Any, pause_after: float = float("inf")) -
             raise ExplorerError("error.disk_full")
         return {"status": status, "step": run.step, "scores": [asdict(score) for score in checkpoint.scores]}
 
-    yield {"device": describe_device(run.device), "download": None, **watcher.look()}
+    clips = [] if find_task(plan.task).examples else keep_clips(watcher, folder / CLIPS)
+    yield {"device": describe_device(run.device), "download": None, "clips": clips, **watcher.look()}
     for progress in run.train():
         yield {"progress": asdict(progress), **watcher.look(), "history": asdict(run.history)}
         if run.status == "running" and ((folder / STOP).exists() or run.seconds > order["seconds"]):

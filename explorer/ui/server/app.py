@@ -15,15 +15,15 @@ import gradio as gr
 from fastapi import Response
 
 from explorer.messages import ExplorerError, say
+from explorer.settings import Setting
+from explorer.ui.scene import Scene
 from explorer.ui.server import classroom
 from explorer.ui.server.endpoints import add_endpoints
-from explorer.ui.server.requests import answer
+from explorer.ui.server.requests import answer, setup
 from explorer.ui.state.limits import PRIVATE, SHARED
 from explorer.ui.state.site import Site
 from explorer.ui.store.scratch import app_folder
-from explorer.views.page import SCRIPTS, asset
-
-ASSETS = Path(__file__).parents[1] / "assets"
+from explorer.views.linker import link, web_file
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,12 @@ class Hosting:
     lessons: Path | None = None
     device: str | None = None
     open_browser: bool = False
+    address: str | None = None
+    port: int | None = None
 
     @property
     def host(self) -> str:
-        return os.environ.get("GRADIO_SERVER_NAME") or ("0.0.0.0" if self.classroom else "127.0.0.1")
+        return self.address or os.environ.get("GRADIO_SERVER_NAME") or ("0.0.0.0" if self.classroom else "127.0.0.1")
 
     @property
     def is_shared(self) -> bool:
@@ -66,17 +68,13 @@ def build(site: Site) -> gr.Blocks:
         return Response(json.dumps(vars(answer(site, request)), separators=(",", ":")), media_type="application/json")
 
     gr.set_static_paths([plotly_script()])
-    scripts = [
-        asset(*SCRIPTS),
-        *((ASSETS / name).read_text("utf-8") for name in ("plots.js", "panels.js", "actions.js", "app.js")),
-    ]
+    given = json.dumps(setup(site, plotly_script().as_posix()), default=Scene.model_dump)
     with gr.Blocks(title="Seq2Seq Explorer", analytics_enabled=False, fill_width=True, delete_cache=(300, 900)) as page:
         gr.HTML(
-            html_template='<div class="s2s"></div>',
-            js_on_load="\n".join(scripts),
+            html_template='<div class="s2s">Seq2Seq Explorer …</div>',
+            js_on_load=f"{link('app/main.js')}.start(element.querySelector('.s2s'), {given}, {{ server, upload }});",
             server_functions=[ask],
             apply_default_css=False,
-            plotly=plotly_script().as_posix(),
         )
         add_endpoints(site)
     return page.queue(max_size=64, default_concurrency_limit=1)
@@ -85,6 +83,7 @@ def build(site: Site) -> gr.Blocks:
 def launch(hosting: Hosting) -> None:
     if bool(hosting.certificate) != bool(hosting.key):
         raise ExplorerError("error.certificate")
+    Setting("port", int, None, True, (), 1, 65_535).check(hosting.port)
     site = Site(SHARED if hosting.is_shared else PRIVATE, hosting.device, hosting.lessons)
     tempfile.tempdir = str(app_folder())  # so that what libraries leave behind after a kill is removed too
     os.environ |= {
@@ -97,6 +96,7 @@ def launch(hosting: Hosting) -> None:
     try:
         page.launch(
             server_name=hosting.host,
+            server_port=hosting.port,
             auth=(lambda _, given: secrets.compare_digest(given.encode(), password)) if password else None,
             auth_message=say("class.login"),
             ssl_certfile=hosting.certificate,
@@ -104,7 +104,7 @@ def launch(hosting: Hosting) -> None:
             ssl_verify=False,  # of Gradio's call to itself at start; a classroom's certificate is self-signed
             max_file_size=site.limits.upload_megabytes << 20,
             theme=gr.themes.Base(font=["system-ui", "sans-serif"], font_mono=["ui-monospace", "monospace"]),
-            head=f"<style>{asset('style.css')}{(ASSETS / 'app.css').read_text('utf-8')}</style>",
+            head=f"<style>{web_file('styles/player.css')}{web_file('styles/app.css')}</style>",
             footer_links=[],
             run_history=False,
             ssr_mode=False,

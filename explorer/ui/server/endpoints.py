@@ -5,7 +5,7 @@ from typing import Any
 
 import gradio as gr
 
-from explorer.decoding.trace import Trace
+from explorer.inference.trace import Trace
 from explorer.messages import ExplorerError
 from explorer.storage.sources import PRETRAINED
 from explorer.ui.scene import LaneChoice, Scene
@@ -30,10 +30,10 @@ def add_endpoints(site: Site) -> None:
                 time.sleep(0.2)
         options = dict(options or {})
         visit.scene.prompt = {
-            name: options.pop(name) for name in engine.codec.tokenizer.prompts().keys() & options.keys()
+            name: options.pop(name) for name in engine.processor.tokenizer.prompts().keys() & options.keys()
         }
         engine.decoder(decoder, **options)  # the page would pass over what does not fit; a program is told
-        visit.scene.lanes = (LaneChoice.model_construct(decoder=decoder, options=options, hand={}), LaneChoice())
+        visit.scene.lanes = (LaneChoice.model_construct(decoder=decoder, options=options, per_input={}), LaneChoice())
         if audio:
             visit.scene.clip = visit.visitor.add_clip(visit.receive(audio))
         return visit.maps(*visit.choice(0), (), None).trace

@@ -1,6 +1,7 @@
 """Results kept for a while, within a budget, and slow work that the page waits for without hanging."""
 
 import threading
+import time
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
@@ -15,7 +16,7 @@ T = TypeVar("T")
 OnProgress = Callable[[int, int], None]
 
 
-class Memo:
+class Cache:
     def __init__(self, budget: int, size: Callable[[Any], int] = lambda value: 1) -> None:
         self.kept: LRUCache[Hashable, Any] = LRUCache(budget, lambda value: min(size(value), budget))
         self.lock = threading.Lock()
@@ -41,16 +42,21 @@ class Work:
     result: Future[Any] = field(init=False)
     done: int = 0
     total: int = 0
+    began: float = field(default_factory=time.monotonic)
 
     def report(self, done: int, total: int) -> None:
         self.done, self.total = done, total
 
 
 class Background:
-    """One piece of work at a time, so that it cannot crowd out the visitors who only decode."""
+    """Little work at a time, so that it cannot crowd out the visitors who only decode."""
 
-    def __init__(self, kept: int) -> None:
-        self.pool, self.works = ThreadPoolExecutor(1), Memo(kept)
+    def __init__(self, kept: int, at_a_time: int = 1) -> None:
+        self.pool, self.works = ThreadPoolExecutor(at_a_time), Cache(kept)
+
+    def forget(self, key: Hashable) -> None:
+        with self.works.lock:
+            self.works.kept.pop(key, None)
 
     def under_way(self) -> list[Any]:
         """The keys of the work that has not ended."""
@@ -65,9 +71,9 @@ class Background:
 
         work = self.works.get(key, begin)
         if not wait([work.result], timeout=0.25).done:
-            raise Pending(Message(waiting, {**values, "share": work.done / work.total if work.total else 0}))
+            share = work.done / work.total if work.total else 0
+            raise Pending(Message(waiting, {**values, "share": share, "seconds": time.monotonic() - work.began}))
         if work.result.exception():  # the next request tries again
-            with self.works.lock:
-                self.works.kept.pop(key, None)
+            self.forget(key)
         result: T = work.result.result()
         return result

@@ -18,7 +18,7 @@ from explorer.training.devices import choose_device, describe_device
 from explorer.ui.lessons.files import read_lessons
 from explorer.ui.queue.backends import WorkerProcess, ZeroGpu, on_zero_gpu
 from explorer.ui.queue.scheduler import Jobs
-from explorer.ui.state.caches import Background, Memo
+from explorer.ui.state.caches import Background, Cache
 from explorer.ui.state.limits import Limits
 from explorer.ui.state.visitors import Visitors
 from explorer.ui.store.scratch import Scratch, remove_leftovers
@@ -43,6 +43,7 @@ def version_of(path: Path) -> tuple[Path, int]:
 class Site:
     def __init__(self, limits: Limits, device: str | None = None, lessons: Path | None = None) -> None:
         self.limits = limits
+        self.start = secrets.token_hex(8)  # by which a page can tell that the server has restarted
         self.address = ""  # for a class to open; known once the server listens
         # First, because `spaces` must be imported before anything asks for CUDA.
         self.jobs = Jobs(ZeroGpu() if on_zero_gpu() else WorkerProcess(), device, limits.seconds)
@@ -54,12 +55,13 @@ class Site:
         remove_leftovers()
         self.store, self.shelving = Store(limits.days, limits.disk_megabytes), threading.Lock()
         self.visitors = Visitors(limits.disk_megabytes // 2)
-        self.models = Memo(600 << 20, weight_bytes)
-        self.encodings = Memo(128 << 20, lambda replay: (1 << 20) + sum(x.nbytes for x in replay.kept.values()))
-        self.lanes = Memo(
+        self.models = Cache(600 << 20, weight_bytes)
+        self.encodings = Cache(128 << 20, lambda replay: (1 << 20) + sum(x.nbytes for x in replay.kept.values()))
+        self.lanes = Cache(
             192 << 20, lambda maps: (1 << 20) + maps.size() + sum(x.nbytes for x in maps.trace.replay.kept.values())
         )
         self.downloads, self.background = Background(16), Background(64)
+        self.publishing = Background(16, at_a_time=4)
         self.transit = Scratch()  # Gradio receives uploads here, and serves downloads from here
 
     def locate(self, name: str) -> Path | None:

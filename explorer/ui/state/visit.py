@@ -3,7 +3,7 @@
 import json
 import zipfile
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,14 +11,14 @@ from typing import Any
 import torch
 
 from explorer.data.audio import Samples
-from explorer.data.codec import Source
 from explorer.data.corpora import only_paths
 from explorer.data.files import unpacked_size
+from explorer.data.processor import Source
 from explorer.decoding import DECODERS
-from explorer.decoding.engine import Engine
-from explorer.decoding.replay import Head, Replay
+from explorer.inference.engine import Engine
+from explorer.inference.replay import Head, Replay
 from explorer.messages import ExplorerError, Voice
-from explorer.settings import Setting, settings_of
+from explorer.settings import settings_of
 from explorer.storage.checkpoint import Checkpoint
 from explorer.tasks.speech import spoken_example
 from explorer.training.plan import Plan
@@ -27,21 +27,8 @@ from explorer.ui.scene import Scene
 from explorer.ui.state.own_models import OwnModel
 from explorer.ui.state.site import Site, version_of
 from explorer.ui.state.visitors import Upload, Visitor
-from explorer.views.lanes import PAGE_LIMITS, Lane
+from explorer.views.lanes import Lane
 from explorer.views.maps import Maps
-from explorer.views.nodes import Node
-
-
-@dataclass
-class Reply:
-    nodes: list[Node] | None = None
-    set: dict[str, Any] = field(default_factory=dict)  # changes to the scene
-    data: Any = None
-    again: int = 0  # milliseconds after which to ask again
-    download: str = ""
-    play: str = ""  # a sound, as a data address
-    notice: str = ""
-    error: str = ""
 
 
 @dataclass
@@ -142,53 +129,84 @@ class Visit:
             (self.model_key, snapshot), lambda: Checkpoint(self.checkpoint.at(snapshot), "")
         ).engine
 
+    @cached_property
+    def examples(self) -> dict[str, str]:
+        """The inputs on offer, with their labels. For a model that listens, they name recordings."""
+        if self.checkpoint.engine.processor.audio is None:
+            return {text: text for text in self.checkpoint.examples}
+        own = self.find_own(self.model_name)
+        held_out = own.report.get("clips", []) if own and own.stored.clip(0).exists() else []
+        spoken = {name: " ".join(name.partition(":")[2]) for name in self.checkpoint.examples}
+        return spoken or {f"held-out:{number}": said for number, said in enumerate(held_out)}
+
     @property
     def text(self) -> str:
         """The input; for a model that listens, the name of an example."""
-        return next(iter(self.checkpoint.examples), "") if self.scene.source is None else self.scene.source
+        return next(iter(self.examples), "") if self.scene.source is None else self.scene.source
+
+    @property
+    def clip(self) -> Path | None:
+        """The visitor's recording. It stays in the scene while a model that reads is chosen, but plays no part."""
+        return (
+            self.visitor.clip(self.scene.clip) if self.scene.clip and self.checkpoint.engine.processor.audio else None
+        )
 
     def read_source(self) -> Source:
-        codec = self.checkpoint.engine.codec
-        if codec.audio is None:
-            source = codec.read(self.text)
+        processor = self.checkpoint.engine.processor
+        if processor.audio is None:
+            source = processor.read(self.text)
             if len(source) > self.site.limits.max_length:
                 raise ExplorerError("error.text_long", count=len(source) - 1, limit=self.site.limits.max_length - 1)
             return source
-        sound: Path | Samples | None = (
-            self.visitor.clip(self.scene.clip) if self.scene.clip else spoken_example(self.text, codec.audio.rate)
-        )
+        sound: Path | Samples | None = self.clip or spoken_example(self.text, processor.audio.rate)
+        if sound is None and self.text in self.examples:
+            sound = self.own(self.model_name).stored.clip(list(self.examples).index(self.text))
         if sound is None:
             raise ExplorerError("error.needs_clip")
-        return codec.read(sound)
+        return processor.read(sound)
 
     def encoded(self, off: tuple[Head, ...], snapshot: int | None) -> tuple[object, Replay]:
         """Whose model and whose clip it is, is checked before any cache is asked."""
         engine = self.engine(snapshot)
-        clip = self.scene.clip and self.visitor.clip(self.scene.clip)
-        key = (self.model_key, snapshot, clip or self.text, off)
+        key = (self.model_key, snapshot, self.clip or self.text, off)
         return key, self.site.encodings.get(key, lambda: engine.encode(self.read_source(), off))
 
     def maps(self, decoder: str, options: dict[str, Any], off: tuple[Head, ...], snapshot: int | None) -> Maps:
         key, encoded = self.encoded(off, snapshot)
 
         def decode() -> Maps:
-            engine, chosen = self.engine(snapshot).configure(decoder, encoded, **self.scene.prompt, **options)
-            return Maps(engine.trace(encoded, chosen))
+            given = self.scene.prompt | {name: value for name, value in options.items() if name != "unchanged"}
+            return Maps(self.engine(snapshot).decode(encoded, decoder, given, options.get("unchanged", ())))
 
         return self.site.lanes.get((key, decoder, json.dumps([options, self.scene.prompt], sort_keys=True)), decode)
+
+    def as_token(self, typed: Any) -> Any:
+        """What the user typed may be one of the page's own labels."""
+        token = self.checkpoint.engine.processor.tokenizer.find_label(typed.strip()) if isinstance(typed, str) else None
+        return typed if token is None else token
 
     def choice(self, index: int) -> tuple[str, dict[str, Any]]:
         """A lane's decoder and options. One that this model lacks gives way to the lane's usual one."""
         chosen, known = self.scene.lanes[index], self.checkpoint.engine.decoders
         usual = "greedy" if index == 0 else "nat-length" if "nat-length" in known else "sample"
         decoder = chosen.decoder if chosen.decoder in known else usual
-        options = {name: value for name, value in (chosen.options | chosen.hand).items() if value not in (None, "")}
-        options = {name: options[name] for name in settings_of(DECODERS[decoder]) if name in options}
-        for name in PAGE_LIMITS.keys() & options.keys():
-            Setting(name, int, None, False, (), 1, PAGE_LIMITS[name]).check(options[name])
-        if decoder == "teacher-forced" and "reference" not in options:
+        given = {name: value for name, value in (chosen.options | chosen.per_input).items() if value not in (None, "")}
+        if "edits" in given and "held" in given:
+            given.setdefault("length", given["held"])
+        settings = settings_of(DECODERS[decoder])
+        options: dict[str, Any] = {name: given[name] for name in settings if name in given}
+        for name, value in options.items():
+            if settings[name].in_page:
+                replace(settings[name], high=settings[name].in_page).check(value)
+        if isinstance(options.get("prefix"), list):
+            options["prefix"] = list(map(self.as_token, options["prefix"]))
+        if "prefix" in options and isinstance(given.get("unchanged"), list):
+            options["unchanged"] = given["unchanged"]
+        if isinstance(options.get("edits"), list):
+            options["edits"] = [[*edit[:2], *map(self.as_token, edit[2:])] for edit in options["edits"]]
+        if "reference" in settings and "reference" not in options:
             greedy = self.maps("greedy", {}, (), self.scene.snapshot).trace.output.tokens
-            options["reference"] = greedy[: self.checkpoint.engine.codec.max_length - 1]
+            options["reference"] = greedy[: self.checkpoint.engine.processor.max_length - 1]
         return decoder, options
 
     @property
@@ -197,7 +215,7 @@ class Visit:
 
     def lane(self, index: int) -> Lane:
         decoder, options = self.choice(index)
-        untouched = {name: value for name, value in options.items() if name not in ("prefix", "edits")}
+        untouched = {name: value for name, value in options.items() if name not in ("prefix", "unchanged", "edits")}
         maps = self.maps(decoder, options, self.off, self.scene.snapshot)
         edited = self.off or untouched != options
-        return Lane(maps, self.maps(decoder, untouched, (), self.scene.snapshot).trace if edited else None)
+        return Lane(maps, self.maps(decoder, untouched, (), self.scene.snapshot) if edited else None)

@@ -15,7 +15,7 @@ from explorer.storage.folder import CONFIG, FILES, RESUME
 from explorer.training.plan import Plan, make_plan
 
 Report = dict[str, Any]  # what the worker has told of a run; see `queue/worker.py`
-RECORD, MODEL, DATA, TEST = "record.json", "model", "data", "test"
+RECORD, MODEL, DATA, TEST, CLIPS = "record.json", "model", "data", "test", "clips"
 
 
 @dataclass(frozen=True)
@@ -75,6 +75,10 @@ class Stored:
     def files(self, part: str) -> list[Path]:
         """`DATA` or `TEST`, in the order in which they were given."""
         return sorted((self.folder / part).glob("*/[!.]*"))
+
+    def clip(self, number: int) -> Path:
+        """One of a few held-out recordings, to try the model on. They are no part of the checkpoint."""
+        return self.folder / CLIPS / f"{number}.wav"
 
     def plan(self) -> Plan:
         return make_plan(self.record.task, self.files(DATA), test=self.files(TEST), **self.record.settings)

@@ -4,12 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from explorer.data.audio import HOP, log_mel, padded_log_mel, power_spectrum
-from explorer.model.frontends import AudioFrontEnd, Embedding
-from explorer.model.positions import Positions, RelativeBias, sinusoids
-from explorer.views.axes import matrix, time_ticks
-from explorer.views.cell import numbered, vectors
-from explorer.views.inside.walk import Walk, code, first_numbers, formula, shape
+from explorer.data.audio import DECIBELS, HOP, log_mel, padded_log_mel, power_spectrum
+from explorer.messages import catalogue
+from explorer.model.audio import AudioFrontEnd
+from explorer.model.embedding import Embedding
+from explorer.model.positions.base import AddedPositions
+from explorer.views.axes import matrix, numbered, time_ticks
+from explorer.views.cell import vectors
+from explorer.views.inside.route import scheme_of
+from explorer.views.inside.walk import Walk, code, first_numbers, formula, helpers_of, shape
 from explorer.views.nodes import h, table
 from explorer.views.plots import figure, figure_card, line
 
@@ -56,7 +59,12 @@ def sound(walk: Walk) -> list[Any]:
     }
     return [
         h("p", say("stop.sound.text", rate=clip.config.rate, bands=clip.config.bands)),
-        formula("x = log(mel · |FFT(25 ms)|²)"),
+        formula("P = mel · |FFT(25 ms)|²"),
+        formula(
+            "L = log₁₀ P,   x = (max(L, largest L − 8) + 4) / 4"
+            if clip.config.padded
+            else f"dB = 10 log₁₀(P / largest P),   x = 1 + 2 · max(dB, −{DECIBELS:g}) / {DECIBELS:g}"
+        ),
         shape(say, source.values.shape, "frames", "bands"),
         figure_card(say("inside.wave"), say, figure=wave, height=130),
         figure_card(say("inside.spectrogram"), say, heatmap=spectrum, height=200),
@@ -96,36 +104,31 @@ def embedding(walk: Walk) -> list[Any]:
 
 
 def positions(walk: Walk) -> list[Any]:
-    say, config, encoder = walk.say, walk.network.config, walk.stop.side == "encoder"
-    kind = config.source_positions if encoder and config.source_positions != "same" else config.positions
-    x, places, total, *mode = walk.tensors(
-        "embedding", "positions", f"{walk.stop.side}.0.self.input", *[] if encoder else ["mode"]
-    )
-    has_mode = bool(mode) and bool(mode[0].any())
-    shown = {"x": walk.of_token(x), f"P[{walk.position}]": places[walk.position]}
-    shown |= ({say("inside.mode"): mode[0]} if has_mode else {}) | {say("inside.sum"): walk.of_token(total)}
-    part = walk.network.source_positions if encoder else walk.network.target_positions
-    first = max(walk.position - 20, 0)
-    rows = part.table[first : first + 40].detach().cpu()
-    spec = matrix(rows, [str(first + index) for index in range(len(rows))], [], focus=walk.position - first) | {
-        "columns": numbered(config.width)
-    }
-    waves = (
-        f"P[p, 2i] = sin(p / {config.position_base}^(2i/{config.width})),   "
-        f"P[p, 2i+1] = cos(p / {config.position_base}^(2i/{config.width}))"
-    )
+    """A scheme's words are `stop.positions.NAME` and, if it has one, `stop.positions.NAME.formula`."""
+    say, config, side = walk.say, walk.network.config, walk.stop.side
+    name, scheme = config.encoder_positions if side == "encoder" else config.positions, scheme_of(walk.network, side)
+    x, total, *mode = walk.tensors("embedding", f"{side}.0.self.input", *["mode"] * (side == "decoder"))
+    shown, terms, table_card = {"x": walk.of_token(x)}, ["x"], None
+    if isinstance(scheme, AddedPositions):
+        shown[f"P[{walk.position}]"] = walk.tensors("positions")[0][walk.position]
+        terms.append("P[p]")
+        first = max(walk.position - 20, 0)
+        rows = scheme.table[first : first + 40].detach().cpu()
+        spec = matrix(rows, [str(first + index) for index in range(len(rows))], numbered(config.width))
+        spec["focus"] = walk.position - first
+        table_card = figure_card(say("inside.position_table"), say, heatmap=spec, height=260)
+    if has_mode := bool(mode) and bool(mode[0].any()):
+        shown[say("inside.mode")] = mode[0]
+        terms.append(say("inside.mode"))
+    shown[say("inside.sum")] = walk.of_token(total)
+    rule = catalogue(say.language).get(f"stop.positions.{name}.formula")
     return [
-        h("p", say(f"stop.positions.{kind}"), has_mode and " " + say("stop.positions.mode")),
-        formula("x ← x + P[p]" + f" + {say('inside.mode')}" * has_mode),
-        kind == "sinusoidal" and formula(waves),
-        kind == "sinusoidal"
-        and config.position_base != 10_000
-        and h("p", say("stop.positions.base", base=config.position_base)),
+        h("p", say(f"stop.positions.{name}"), has_mode and " " + say("stop.positions.mode")),
+        formula(f"x ← {' + '.join(terms)}"),
+        rule and formula(rule.format(base=config.position_base, width=config.width)),
+        rule and config.position_base != 10_000 and h("p", say("stop.positions.base", base=config.position_base)),
         shape(say, total.shape, "positions", "width"),
         vectors(say("inside.values"), shown, say, *(first_numbers(*entry) for entry in shown.items())),
-        kind not in ("none", "relative") and figure_card(say("inside.position_table"), say, heatmap=spec, height=260),
-        code(
-            RelativeBias.forward if kind == "relative" else Positions.forward,
-            *[sinusoids] * (kind in ("sinusoidal", "concatenated")),
-        ),
+        table_card,
+        code(type(scheme).add if table_card else type(scheme).order, *helpers_of(scheme)),
     ]

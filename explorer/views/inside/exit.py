@@ -6,14 +6,14 @@ import torch
 from torch import Tensor
 
 from explorer.data.batching import pad
-from explorer.model.attention import look_ahead_mask, padding_mask
-from explorer.model.frontends import Embedding
+from explorer.model.embedding import Embedding
+from explorer.model.masks import look_ahead_mask, padding_mask
+from explorer.model.modes import Mode
 from explorer.model.probe import Probe
-from explorer.model.transformer import Mode
 from explorer.views.axes import matrix
 from explorer.views.cell import vectors
 from explorer.views.inside.walk import Walk, code, formula, shape
-from explorer.views.nodes import bar, h, percent, table
+from explorer.views.nodes import Node, bar, h, percent, table
 from explorer.views.plots import figure_card
 
 
@@ -26,39 +26,53 @@ def logits_of(walk: Walk, states: Tensor, normed: bool) -> Tensor:
 def softmax(walk: Walk) -> list[Any]:
     say, (states,) = walk.say, walk.tensors("output")
     logits = logits_of(walk, states, normed=True)
-    scores = walk.of_token(logits)
-    best, tokens = scores.softmax(dim=-1).topk(min(8, len(scores)))
+    own, allowed, label = walk.of_token(logits), walk.of_token(walk.allowed(logits)), walk.maps.trace.tokenizer.label
+    best, tokens = own.softmax(dim=-1).topk(min(8, len(own)))
     rows = [
-        [walk.maps.trace.tokenizer.label(token), f"{scores[token]:.2f}", h("span.choice", bar(share), percent(share))]
+        [label(token) + " ✗" * (not allowed[token]), f"{own[token]:.2f}", h("span.choice", bar(share), percent(share))]
         for share, token in zip(best.tolist(), tokens.tolist(), strict=True)
     ]
     unused = walk.picked[0] is not Mode.AR and walk.read[walk.column] == walk.picked[1][walk.column].written
     return [
-        h("p", say("stop.softmax.text", size=len(scores)), unused and " " + say("stop.softmax.unused")),
+        h("p", say("stop.softmax.text", size=len(own)), unused and " " + say("stop.softmax.unused")),
         formula(f"logits = x Eᵀ{f' / √{states.size(-1)}' * walk.network.config.scale_output},   p = softmax(logits)"),
         shape(say, logits.shape, "positions", "vocabulary"),
         vectors(say("inside.values"), {"x": walk.of_token(states)}, say),
         h("div.card", table([[say("inside.token"), "logit", "p"], *rows], "table.numbers")),
-        code(Embedding.logits),
+        not allowed[tokens].all() and h("p.hint", say("stop.banned")),
+        code(Embedding.logits, Embedding.project),
     ]
 
 
 def lens(walk: Walk) -> list[Any]:
     say, tokenizer, count = walk.say, walk.maps.trace.tokenizer, len(walk.network.decoder)
     rows: list[list[Any]] = [[say("player.reads"), *walk.labels]]
+
+    def chips(probabilities: Tensor, allowed: Tensor) -> list[Node]:
+        best, tokens = probabilities[0].max(dim=-1)
+        return [
+            h(
+                "span.chip.written",
+                tokenizer.label(token) + " ✗" * (not allowed[0, slot, token]),
+                h("small", percent(share)),
+                style=f"--share:{share:.3f}",
+            )
+            for slot, (share, token) in enumerate(zip(best.tolist(), tokens.tolist(), strict=True))
+        ]
+
     for layer, states in enumerate(walk.tensors(*(f"decoder.{layer}.output" for layer in range(count)))):
-        best, tokens = logits_of(walk, states, normed=False)[0].softmax(dim=-1).max(dim=-1)
-        chips = (
-            h("span.chip.written", tokenizer.label(token), h("small", percent(share)), style=f"--share:{share:.3f}")
-            for share, token in zip(best.tolist(), tokens.tolist(), strict=True)
-        )
-        rows.append([say("player.layer", number=layer + 1), *chips])
+        probabilities = logits_of(walk, states, normed=False).softmax(dim=-1)
+        allowed = walk.allowed(probabilities)
+        rows.append([say("player.layer", number=layer + 1), *chips(probabilities, allowed)])
+    if overruled := not allowed.gather(-1, probabilities.argmax(dim=-1, keepdim=True)).all():
+        rows.append([say("inside.allowed"), *chips(probabilities.where(allowed, -1), allowed)])
     return [
         h("p", say("stop.lens.text")),
-        formula("pₗ = softmax(norm(xₗ) Eᵀ)"),
+        formula(f"pₗ = softmax(norm(xₗ) Eᵀ{f' / √{states.size(-1)}' * walk.network.config.scale_output})"),
         shape(say, (count, len(walk.labels), len(tokenizer)), "layers", "positions", "vocabulary"),
         h("div.card", table(rows, "table.lens")),
-        code(Embedding.logits),
+        h("p.hint", say("stop.banned"), overruled and " " + say("stop.lens.allowed"), hidden="✗" not in str(rows)),
+        code(Embedding.logits, Embedding.project),
     ]
 
 
@@ -68,19 +82,18 @@ def masks(walk: Walk) -> list[Any]:
     say, trace = walk.say, walk.maps.trace
     memory, read = trace.replay.memory, (trace.tokenizer.begin, *(trace.output.tokens[:5] or [trace.tokenizer.end]))
     lengths = len(read), max(len(read) // 2, 1)
-    tokens, present = (
+    tokens, is_real = (
         tensor.to(memory.states.device) for tensor in pad([torch.tensor(read[:length]) for length in lengths])
     )
     both, cards = memory.select(torch.tensor([0, 0], device=tokens.device)), []
     for mode, name in ((Mode.EXACT, "inside.padding_mask"), (Mode.AR, "inside.look_ahead_mask")):
-        probe = Probe(("decoder.visible",))
-        walk.network.decode(tokens, mode, both, present, probe=probe)
-        visible = probe.seen["decoder.visible"].expand(2, 1, len(read), len(read))[:, 0].cpu()
+        probe = Probe(("decoder.mask",))
+        walk.network.decode(tokens, both, mode, is_real, probe=probe)
+        visible = probe.seen["decoder.mask"].expand(2, 1, len(read), len(read))[:, 0].cpu()
         for row, length in enumerate(lengths):
             labels = [*trace.tokenizer.labels(read[:length]), *["PAD"] * (len(read) - length)]
-            spec = matrix(
-                torch.where(visible[row], 1.0, torch.nan), labels, labels, top=2.5, maskedText=say("player.masked")
-            )
+            spec = matrix(torch.where(visible[row], 1.0, torch.nan), labels, labels, top=2.5)
+            spec["masked_text"] = say("player.masked")
             cards.append(figure_card(say(name, number=row + 1), say, heatmap=spec, height=190))
     return [
         h("p", say("stop.masks.text")),

@@ -4,20 +4,39 @@ from typing import Any
 
 import numpy as np
 
-from explorer.decoding.replay import Head, layers_of
-from explorer.model.attention import MultiHeadAttention, attend
-from explorer.model.layers import FeedForward, Sublayer, make_norm
-from explorer.model.transformer import Mode
+from explorer.inference.replay import Head, layers_of
+from explorer.model.attention import CrossAttention, SelfAttention
+from explorer.model.attention import attention as attention_formula
+from explorer.model.layers import AddAndNorm, FeedForward, make_norm
+from explorer.model.modes import Mode
+from explorer.model.positions.base import Order
 from explorer.views.axes import matrix
 from explorer.views.cell import vectors
-from explorer.views.inside.walk import Walk, code, first_numbers, formula, shape
+from explorer.views.inside.route import scheme_of
+from explorer.views.inside.walk import Walk, code, first_numbers, formula, helpers_of, shape
 from explorer.views.nodes import h
 from explorer.views.plots import figure_card
 
 
 def has_biases(walk: Walk) -> bool:
     """A pretrained model without them has zeros in their place."""
-    return bool(walk.network.get_parameter("encoder.0.feed_forward.inner.expand.bias").any())
+    return bool(walk.network.get_parameter("encoder.0.feed_forward.expand.bias").any())
+
+
+def rotation(walk: Walk) -> list[Any]:
+    say, config = walk.say, walk.network.config
+    query, key, rotated_query, rotated_key = walk.tensors("query", "key", "rotated_query", "rotated_key")
+    before_after = {"q": query, "R q": rotated_query, "k": key, "R k": rotated_key}
+    shown = {name: tensor[0, 0, walk.position] for name, tensor in before_after.items()}
+    size = query.size(-1)
+    return [
+        h("p", say("stop.rotation.text", position=walk.position)),
+        formula(f"θᵢ = p / {config.position_base}^(2i/{size}),   p = {walk.position}"),
+        formula("R (a, b) = (a cos θᵢ − b sin θᵢ,  a sin θᵢ + b cos θᵢ)"),
+        shape(say, query.shape, "heads", "positions", "numbers"),
+        vectors(say("inside.rotated"), shown, say, *(first_numbers(*entry) for entry in shown.items())),
+        code(*helpers_of(scheme_of(walk.network, walk.stop.side))),
+    ]
 
 
 def attention(walk: Walk) -> list[Any]:
@@ -29,12 +48,15 @@ def attention(walk: Walk) -> list[Any]:
     rows = maps.sheets(each, walk.step, walk.hypothesis)[:, walk.column]
     if kind == "decoder" and walk.picked[0] is Mode.AR:
         rows[:, walk.column + 1 :] = np.nan
-    weights = matrix(rows, names, walk.labels, max(map(maps.top, each)))
-    weights |= {} if kind == "decoder" else {"columns": maps.axis.describe(say)}
-    size, biased = config.width // config.heads, config.positions == "relative" and kind != "cross"
+    weights = matrix(
+        rows, names, walk.labels if kind == "decoder" else maps.axis.describe(say), max(map(maps.top, each))
+    )
+    order = Order() if kind == "cross" else scheme_of(walk.network, kind).order(0, 1, causal=False)
+    size, biased = config.width // config.heads, order.bias is not None
+    product = "(R qᵢ) (R Kᵢ)ᵀ" if order.rotate else "qᵢ Kᵢᵀ"
     return [
         h("p", say(f"stop.attention.{kind}"), " ", say("stop.attention.heads", heads=config.heads, size=size)),
-        formula(f"headᵢ = softmax(qᵢ Kᵢᵀ{f' / √{size}' * config.scale_scores}{' + bias' * biased}) Vᵢ"),
+        formula(f"headᵢ = softmax({product}{f' / √{size}' * config.scale_scores}{' + bias' * biased}) Vᵢ"),
         formula("y = concat(head₁, …, headₕ) Wᴼ" + " + b" * has_biases(walk)),
         shape(say, query.shape, "heads", "positions", "numbers"),
         vectors(say("inside.split"), dict(zip(names, query[0, :, walk.position], strict=True)), say),
@@ -46,7 +68,7 @@ def attention(walk: Walk) -> list[Any]:
             say,
             first_numbers("y", walk.of_token(change)),
         ),
-        code(MultiHeadAttention.forward, attend),
+        code(CrossAttention.forward if kind == "cross" else SelfAttention.forward, attention_formula),
     ]
 
 
@@ -78,7 +100,7 @@ def residual(walk: Walk) -> list[Any]:
         formula("x ← x + y"),
         shape(walk.say, total.shape, "positions", "width"),
         vectors(walk.say("inside.values"), shown, walk.say, *(first_numbers(*entry) for entry in shown.items())),
-        code(Sublayer.forward),
+        code(AddAndNorm.forward),
     ]
 
 
@@ -106,5 +128,5 @@ def norm(walk: Walk) -> list[Any]:
         formula(rule),
         shape(say, after.shape, "positions", "width"),
         vectors(say("inside.values"), {"x": x, "y": y}, say, first_numbers("x", x), first_numbers("y", y)),
-        code(make_norm, *[Sublayer.forward] * bool(walk.stop.sublayer)),
+        code(make_norm, *[AddAndNorm.forward] * bool(walk.stop.sublayer)),
     ]

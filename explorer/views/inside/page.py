@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from explorer.decoding.replay import layers_of
+from explorer.inference.replay import layers_of
 from explorer.messages import Voice
-from explorer.model.transformer import Mode
+from explorer.model.modes import Mode
 from explorer.views.inside import entry, exit, layer
 from explorer.views.inside.route import diagram, route, title
 from explorer.views.inside.walk import Walk
@@ -18,6 +18,7 @@ PAGES: dict[str, Callable[[Walk], list[Any]]] = {
     "convolutions": entry.convolutions,
     "embedding": entry.embedding,
     "positions": entry.positions,
+    "rotation": layer.rotation,
     "attention": layer.attention,
     "feed_forward": layer.feed_forward,
     "sum": layer.residual,
@@ -34,7 +35,7 @@ def inside(
 ) -> list[Node]:
     """`at` is the pass, hypothesis and slot in view; `name` the stop; `number` its layer."""
     config, (step, hypothesis, slot) = maps.config, at
-    stops = route(config, listens=maps.trace.source.clip is not None)
+    stops = route(maps.trace.replay.network)
     place = next((index for index, stop in enumerate(stops) if stop.name == name), 1)
     stop, causal = stops[place], maps.trace.steps[step].mode is Mode.AR
     walk = Walk(maps, step, hypothesis, stop, min(number, layers_of(stop.side, config) - 1), 0, say)
@@ -53,18 +54,18 @@ def inside(
             to, depth = inner[0 if by > 0 else -1], depth + by
         elif place not in inner:
             depth = 0 if by > 0 else layers_of(stops[to].side, config) - 1
-        return h("button", say(key), set={"inside.stop": stops[to].name, "inside.layer": depth})
+        return h("button", say(key), set={"inside.stop": stops[to].name, "inside.layer": depth}, data_in_turn=key)
 
     where = say(f"inside.{stop.side}") + (f", {say('player.layer', number=walk.layer + 1)}" if stop.sublayer else "")
     heading = h(
         "div.wraps",
-        h("h2.grows", f"{where}: {title(stop, config, causal, say)}"),
+        h("h2.grows", f"{where}: {title(stop, walk.network, causal, say)}"),
         onward("inside.back", -1),
         onward("inside.next", 1),
     )
     picker = stop.part not in ("lens", "masks") and token_picker(walk, lane)
     return [
-        diagram(stops, stop, number, config, causal, say),
+        diagram(stops, stop, number, walk.network, causal, say),
         h(f"div.stop-page.lane{lane}", heading, picker, PAGES[stop.part](walk)),
     ]
 

@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
-from explorer.decoding.replay import layers_of
+from explorer.inference.replay import layers_of
 from explorer.messages import Voice
-from explorer.model.config import ModelConfig
+from explorer.model.positions.base import AddedPositions, Positions
+from explorer.model.transformer import Transformer
 from explorer.views.nodes import Node, h, select
 
 
@@ -18,16 +19,21 @@ class Stop(NamedTuple):
         return ".".join(filter(None, (self.side, self.sublayer, self.part)))
 
 
-def route(config: ModelConfig, listens: bool) -> list[Stop]:
+def scheme_of(network: Transformer, side: str) -> Positions:
+    return network.source_positions if side == "encoder" else network.target_positions
+
+
+def route(network: Transformer) -> list[Stop]:
     """In the order of the computation, with one layer standing for all."""
-    stops = []
+    stops, config, listens = [], network.config, network.audio is not None
     for side in ("encoder", "decoder"):
         hears = listens and side == "encoder"
         stops += [Stop(side, part) for part in (("sound", "convolutions") if hears else ("tokens", "embedding"))]
         stops.append(Stop(side, "positions"))
         for sublayer in ("self", "cross", "feed_forward") if side == "decoder" else ("self", "feed_forward"):
             inner = "feed_forward" if sublayer == "feed_forward" else "attention"
-            parts = [inner, *["sum"] * config.residuals]
+            rotates = sublayer == "self" and scheme_of(network, side).order(0, 1, causal=False).rotate is not None
+            parts = [*["rotation"] * rotates, inner, *["sum"] * config.residuals]
             stops += [
                 Stop(side, part, sublayer)
                 for part in (["norm", *parts] if config.norm == "before" else [*parts, "norm"])
@@ -36,20 +42,21 @@ def route(config: ModelConfig, listens: bool) -> list[Stop]:
     return [*stops, Stop("decoder", "softmax"), Stop("decoder", "lens"), Stop("decoder", "masks")]
 
 
-def title(stop: Stop, config: ModelConfig, causal: bool, say: Voice) -> str:
+def title(stop: Stop, network: Transformer, causal: bool, say: Voice) -> str:
     if stop.part == "attention":
         own = "encoder" if stop.side == "encoder" else "decoder" if causal else "decoder_open"
         return say("player.cross" if stop.sublayer == "cross" else f"player.{own}")
-    if stop.part == "positions" and config.positions in ("none", "relative"):
+    if stop.part == "positions" and not isinstance(scheme_of(network, stop.side), AddedPositions):
         return say("stop.no_positions")
-    return say(f"stop.{config.norm_kind}_norm" if stop.part == "norm" else f"stop.{stop.part}")
+    return say(f"stop.{network.config.norm_kind}_norm" if stop.part == "norm" else f"stop.{stop.part}")
 
 
-def diagram(stops: list[Stop], chosen: Stop, layer: int, config: ModelConfig, causal: bool, say: Voice) -> Node:
+def diagram(stops: list[Stop], chosen: Stop, layer: int, network: Transformer, causal: bool, say: Voice) -> Node:
     """Read from the bottom up, like the paper's figure 1."""
+    config = network.config
 
     def box(stop: Stop) -> Node:
-        text = title(stop, config, causal, say)
+        text = title(stop, network, causal, say)
         return h(
             f"button.stop.{stop.part}", text, set={"inside.stop": stop.name}, aria_pressed=str(stop == chosen).lower()
         )

@@ -9,11 +9,14 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import torch
 from torch import Tensor
 
-from explorer.decoding.trace import Slot
+from explorer.inference.trace import Slot
 from explorer.messages import Voice
-from explorer.model.transformer import Mode, Transformer
+from explorer.model.modes import Mode
+from explorer.model.transformer import Transformer
 from explorer.views.inside.route import Stop
 from explorer.views.maps import Maps
 from explorer.views.nodes import Node, h
@@ -65,6 +68,14 @@ class Walk:
         )
         return [seen[name].detach().cpu() for name in full]
 
+    def allowed(self, logits: Tensor) -> Tensor:
+        """[1, slot, vocabulary]: False for the tokens that decoding may not write there."""
+        marks = np.zeros(logits.shape, np.float32)
+        self.maps.trace.tokenizer.strike_out(marks, 0)
+        if self.picked[0] is Mode.EXACT:
+            marks[..., self.maps.trace.tokenizer.end] = -np.inf
+        return torch.from_numpy(marks == 0)
+
     def of_token(self, tensor: Tensor) -> Tensor:
         return tensor[0, self.position]
 
@@ -91,6 +102,12 @@ def source_lines(function: Callable[..., Any]) -> str:
     if isinstance(definition, ast.FunctionDef) and ast.get_docstring(definition):
         del lines[definition.body[0].lineno - 1 : definition.body[0].end_lineno]
     return "\n".join(lines)
+
+
+def helpers_of(part: object) -> list[Callable[..., Any]]:
+    """The plain functions that the file of a part's class defines or imports."""
+    functions = inspect.getmembers(inspect.getmodule(part), inspect.isfunction)
+    return [function for _, function in functions if function.__module__.startswith("explorer.")]
 
 
 def code(*functions: Callable[..., Any]) -> list[Node]:

@@ -1,0 +1,1 @@
+"""Finding out why a model answered as it did."""

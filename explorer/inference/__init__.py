@@ -1,0 +1,1 @@
+"""What runs the decoders: batching, recording, traces, replay, and speed-ups."""

@@ -1,0 +1,172 @@
+"""A network with its tokenizer: from a user's input to a trace, or from many inputs to their outputs."""
+
+import math
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import torch
+
+from explorer.data.processor import Processor, Source, quoted
+from explorer.decoding import DECODERS
+from explorer.decoding.decoder import Decoder
+from explorer.inference.batches import Sources, batches, decode_together, side_by_side
+from explorer.inference.options import TEXT_OPTIONS, make_decoder
+from explorer.inference.recorders import recorder_for
+from explorer.inference.replay import Head, Replay, encode, switch_off
+from explorer.inference.runner import Runner
+from explorer.inference.session import Session
+from explorer.inference.trace import Output, Trace
+from explorer.messages import ExplorerError, Message
+from explorer.model.cache import Memory
+from explorer.model.modes import Mode
+from explorer.model.probe import Patch, Probe
+from explorer.model.transformer import Transformer
+from explorer.settings import Checked, Setting, between
+
+SMALL = 10_000_000  # weights
+
+
+@dataclass(frozen=True)
+class TrainingRange(Checked):
+    """What a model met in training."""
+
+    slope: float = between(0, 10**4, default=1.0)  # nearly all targets have at most `slope * source + margin` tokens
+    margin: float = between(-(10**6), 10**6, default=0.0)
+    shortest_source: int = between(0, 10**6, default=10**6)
+    longest_source: int = between(0, 10**6, default=0)
+    nat: bool = True  # it learned to fill in blanks
+
+    def slots(self, source: int) -> int:
+        """A canvas with room for the output, END and a little more."""
+        return max(math.ceil(self.slope * source + self.margin), 1) + 3
+
+
+@dataclass(frozen=True)
+class Engine:
+    network: Transformer
+    processor: Processor
+    training_range: TrainingRange
+    aligned: tuple[Head, ...] = ()  # heads that its makers found to follow the source
+
+    @property
+    def small(self) -> bool:
+        """Several threads gain little on one input."""
+        return self.network.config.size() < SMALL
+
+    @property
+    def decoders(self) -> list[str]:
+        """Those whose modes it has learned. A model has a vector only for the modes that existed when it was made."""
+        learned = set(list(Mode)[: len(self.network.modes)]) if self.training_range.nat else {Mode.AR}
+        return [name for name, decoder in DECODERS.items() if learned.issuperset(decoder.modes)]
+
+    @property
+    def basic_decoders(self) -> list[str]:
+        """The one AR and the one NAT decoder by which training is followed."""
+        return [name for name in ("greedy", "nat-length") if name in self.decoders]
+
+    def configure(self, name: str, encoded: Replay | None, **options: Any) -> tuple["Engine", Decoder]:
+        """Sorts options into the model's own prompt, such as a language, and the decoder's."""
+        prompts = self.processor.tokenizer.prompts()
+        chosen = {option: options.pop(option) for option in prompts.keys() & options.keys()}
+        for option, value in chosen.items():
+            Setting(option, str, None, False, tuple(prompts[option])).check(value)
+        engine = replace(self, processor=replace(self.processor, tokenizer=self.processor.tokenizer.prompted(**chosen)))
+        texts = [option for option in TEXT_OPTIONS if options.get(option) and isinstance(options[option], str)]
+        if texts and engine.processor.tokenizer.prompt_length:
+            if encoded is None:
+                raise ExplorerError("error.prefix_in_batch")
+            prompt = engine.prompt(encoded)
+            options |= {option: [*prompt, options[option]] for option in texts}
+        return engine, engine.decoder(name, **options)
+
+    def decode(self, encoded: Replay, name: str, options: dict[str, Any], unchanged: Collection[int] = ()) -> Trace:
+        engine, decoder = self.configure(name, encoded, **options)
+        if isinstance(options.get("prefix"), str):  # the model's own prompt has been put before it
+            unchanged = [*unchanged, *range(self.processor.tokenizer.prompt_length)]
+        return engine.trace(encoded, decoder, unchanged)
+
+    @torch.inference_mode()
+    def prompt(self, encoded: Replay) -> list[int]:
+        """The tokens that it writes before the text."""
+        greedy = self.decoder("greedy")
+        session = self.session(self.runner(encoded.memory, encoded.patches), greedy, encoded.source)
+        session.limit = self.processor.tokenizer.prompt_length
+        return greedy.decode(session)
+
+    def decoder(self, name: str, **options: Any) -> Decoder:
+        """Options that hold tokens may be given as text."""
+        if name not in DECODERS:
+            raise ExplorerError("error.decoder_unknown", name=name, known=", ".join(self.decoders))
+        if name not in self.decoders:
+            raise ExplorerError("error.ar_only", name=name, known=", ".join(self.decoders))
+        return make_decoder(DECODERS[name], self.processor, options)
+
+    def runner(self, memory: Memory, patches: dict[str, Patch], normalise: bool = True) -> Runner:
+        return Runner(self.network, self.processor.tokenizer, memory, Probe(patches=patches), normalise)
+
+    def session(self, runner: Runner, decoder: Decoder, source: Source, row: int = 0, index: int = 0) -> Session:
+        tokenizer, longest = self.processor.tokenizer, self.processor.max_length
+        slots, prefix = self.training_range.slots(source.filled), getattr(decoder, "prefix", ())
+        limit = 2 * slots + len(prefix) + len(getattr(decoder, "reference", ()))
+        return Session(
+            ask=lambda question: runner.answer([question])[0],
+            ask_lengths=lambda: runner.lengths,
+            row=row,
+            index=index,
+            begin=tokenizer.begin,
+            end=tokenizer.end,
+            canvas=min(slots, longest),
+            limit=min(limit, longest),
+            prefix=prefix,
+        )
+
+    def encode(self, source: Source, off: Iterable[Head] = ()) -> Replay:
+        return Replay(self.network, source, off, self.aligned)
+
+    @torch.inference_mode()
+    def trace(self, encoded: Replay, decoder: Decoder, unchanged: Collection[int] = ()) -> Trace:
+        """`unchanged` are the positions in the decoder's prefix that the user did not choose."""
+        source, tokenizer, runner = (
+            encoded.source,
+            self.processor.tokenizer,
+            self.runner(encoded.memory, encoded.patches),
+        )
+        session = self.session(runner, decoder, source)
+        session.recorder = recorder_for(decoder, tokenizer.end, unchanged)
+        output = session.run(decoder)
+        lengths = tuple(session.lengths().exp().tolist()) if Mode.EXACT in decoder.modes else ()
+        notes = tuple(self.notes(source, output))
+        return Trace(source, decoder, tuple(session.recorder.passes), output, lengths, notes, tokenizer, encoded)
+
+    def predict(
+        self, sources: Sequence[Source], decoder: Decoder, first: int = 0, off: Iterable[Head] = ()
+    ) -> list[Output]:
+        """Records nothing. `first` is the place of the first source among a caller's inputs."""
+        patches = switch_off(off, self.network.config)
+
+        @torch.inference_mode()
+        def decode(batch: Sources) -> dict[int, Output]:
+            memory = encode(self.network, list(batch.values()), Probe(patches=patches))
+            runner = self.runner(memory, patches, normalise=not decoder.compares_only)
+            sessions = [self.session(runner, decoder, batch[index], row, index) for row, index in enumerate(batch)]
+            return dict(zip(batch, decode_together(decoder, sessions, runner), strict=True))
+
+        each = side_by_side if self.small and self.network.embedding.table.is_cpu else map
+        done = each(decode, list(batches(sources, first, decoder.breadth)))
+        outputs = {index: output for batch in done for index, output in batch.items()}
+        return [outputs[index] for index in sorted(outputs)]
+
+    def notes(self, source: Source, output: Output) -> list[Message]:
+        """Reasons not to trust an output."""
+        found, seen = [], self.training_range
+        if source.tokens and source.tokens.unknown:
+            found.append(Message("note.unknown", {"unknown": quoted(source.tokens.unknown)}))
+        if source.clip and len(source) > seen.longest_source > 0:
+            found.append(Message("note.long_clip"))
+        elif source.tokens and seen.longest_source and not seen.shortest_source <= len(source) <= seen.longest_source:
+            lengths = {"count": len(source) - 1, "low": seen.shortest_source - 1, "high": seen.longest_source - 1}
+            found.append(Message("note.outside_range", lengths))
+        if output.cut_off:
+            found.append(Message("note.cut_off", {"count": len(output.tokens)}))
+        return found

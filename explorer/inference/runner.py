@@ -1,0 +1,108 @@
+"""Runs the network for the decoders of a batch of sources: one pass answers all of their questions."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from explorer.data.tokenizers import PAD, Tokenizer
+from explorer.model.cache import Cache, Memory
+from explorer.model.modes import Mode
+from explorer.model.probe import Probe
+from explorer.model.transformer import Transformer
+
+Read = tuple[int, ...]  # the tokens that the decoder reads, with BEGIN in AR
+LogProbabilities = NDArray[np.float32]
+
+
+class Question(NamedTuple):
+    """One source's part of a pass."""
+
+    source: int  # its row in the batch
+    mode: Mode
+    reads: list[Read]
+    start: int = 0  # the first position for which an answer is wanted
+
+
+@dataclass
+class Runner:
+    """Answers are log-probabilities, with -inf for what may not be written."""
+
+    network: Transformer
+    tokenizer: Tokenizer
+    memory: Memory
+    probe: Probe
+    normalise: bool = True  # False gives logits, which are in the same order and cost no softmax
+    cache: Cache = field(default_factory=Cache)
+    cached: dict[int, dict[Read, int]] = field(default_factory=dict)  # by source: the cache's row for each read
+    rows: int = 0  # in the cache
+
+    def __post_init__(self) -> None:
+        self.device = self.memory.states.device
+        self.selected = list(range(len(self.memory.states))), self.memory
+
+    @cached_property
+    def lengths(self) -> LogProbabilities:
+        """[source, length]"""
+        found = self.network.length_predictor(self.memory).log_softmax(-1, torch.float32).cpu().numpy()
+        found[:, 0] = found[:, -1] = -math.inf  # a target has a token, and leaves room for END
+        return found
+
+    def answer(self, questions: Sequence[Question]) -> list[LogProbabilities]:
+        """[read, position from its `start`, vocabulary] for each question. They must all be of one mode."""
+        mode, reads = questions[0].mode, [read for question in questions for read in question.reads]
+        memory = self.memory_of([question.source for question in questions for _ in question.reads])
+        start, width = self.rewind(questions) if mode is Mode.AR else 0, max(map(len, reads))
+        rows = np.array([read[start:] + (PAD,) * (width - len(read)) for read in reads], np.int64)
+        tokens = torch.from_numpy(rows).to(self.device)
+        if mode is Mode.AR:
+            states = self.network.decode(tokens, memory, cache=self.cache, probe=self.probe)
+        else:
+            states = self.network.decode(tokens, memory, mode, tokens != PAD, probe=self.probe)
+        found, answers, row = self.distribution(states, mode, start), [], 0
+        for question in questions:
+            answers.append(found[row : row + len(question.reads), question.start - start :])
+            row += len(question.reads)
+        return answers
+
+    def memory_of(self, sources: list[int]) -> Memory:
+        if sources != self.selected[0]:
+            self.selected = sources, self.memory.select(torch.tensor(sources, device=self.device))
+        return self.selected[1]
+
+    def rewind(self, questions: Sequence[Question]) -> int:
+        """Gives each read the cache's row that it continues. Returns the first position that has to be computed."""
+        start = min(question.start for question in questions)
+        parents, cached = list[int | None](), dict[int, dict[Read, int]]()
+        for source, _, reads, _ in questions:
+            earlier, cached[source] = self.cached.get(source, {}), {}
+            for read in reads:
+                known = read[:start]
+                parent = earlier.get(known)
+                if parent is None:
+                    parent = next((row for other, row in earlier.items() if other[:start] == known), None)
+                cached[source][read] = len(parents)
+                parents.append(parent)
+        rows_before, self.cached, self.rows = self.rows, cached, len(parents)
+        if start == 0 or None in parents:
+            self.cache = Cache()
+            return 0
+        self.cache.forget(start)
+        if parents != list(range(rows_before)):
+            self.cache = self.cache.select(torch.tensor(parents, device=self.device))
+        return start
+
+    def distribution(self, states: Tensor, mode: Mode, start: int) -> LogProbabilities:
+        """Banned tokens are struck out after the softmax, so the others keep the model's own probabilities."""
+        logits = self.network.embedding.logits(states).float()
+        found = (logits.log_softmax(dim=-1) if self.normalise else logits).cpu().numpy()
+        self.tokenizer.strike_out(found, start)
+        if mode is Mode.EXACT:
+            found[..., self.tokenizer.end] = -math.inf
+        return found

@@ -1,0 +1,123 @@
+"""A quicker subclass for each of the model's parts.
+
+A small model's token is so little arithmetic that finding and calling its parts would take as long again.
+"""
+
+import math
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import scaled_dot_product_attention
+from torch.nn.modules.module import _global_forward_hooks, _global_forward_pre_hooks
+
+from explorer.inference.speedups.cross_entropy import ProjectedCrossEntropy
+from explorer.inference.speedups.products import linear
+from explorer.model.attention import CrossAttention, MultiHeadAttention, SelfAttention
+from explorer.model.embedding import Embedding
+from explorer.model.layers import AddAndNorm, DecoderLayer, EncoderLayer, FeedForward
+from explorer.model.loss import Loss
+from explorer.model.masks import PAD
+from explorer.model.probe import Probe
+from explorer.model.transformer import Transformer
+
+QUICKER: dict[type[nn.Module], type[nn.Module]] = {}
+LARGE_VOCABULARY = 500
+
+
+class Quick(nn.Module):
+    """Submodules are also noted where Python looks first. torch finds them only after that lookup has failed."""
+
+    def __init_subclass__(cls) -> None:
+        if len(cls.__bases__) == 2:
+            QUICKER[cls.__bases__[1]] = cls
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if name in self._modules:
+            vars(self)[name] = value
+
+    def __delattr__(self, name: str) -> None:
+        super().__delattr__(name)
+        vars(self).pop(name, None)
+
+    def add_module(self, name: str, module: nn.Module | None) -> None:
+        super().add_module(name, module)
+        vars(self)[name] = module
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        """Unless it is hooked, compiled or trained, calling a module is calling its `forward`."""
+        hooked = self._forward_hooks or self._forward_pre_hooks or _global_forward_hooks or _global_forward_pre_hooks
+        if hooked or self._compiled_call_impl or torch.is_grad_enabled():
+            return super().__call__(*arguments, **keywords)
+        return self.forward(*arguments, **keywords)
+
+    def weight_and_bias(self) -> tuple[Any, Any]:
+        try:
+            return self._parameters["weight"], self._parameters["bias"]
+        except KeyError:  # pruned, or computed from other parameters
+            return self.weight, self.bias
+
+
+class QuickLinear(Quick, nn.Linear):
+    def forward(self, input: Tensor) -> Tensor:
+        return linear(input, *self.weight_and_bias())
+
+
+class QuickLayerNorm(Quick, nn.LayerNorm):
+    def forward(self, input: Tensor) -> Tensor:
+        return torch.layer_norm(input, self.normalized_shape, *self.weight_and_bias(), self.eps)
+
+
+class QuickDropout(Quick, nn.Dropout):
+    def forward(self, input: Tensor) -> Tensor:
+        return super().forward(input) if self.training and self.p else input
+
+
+class QuickEmbedding(Quick, Embedding):
+    def project(self, x: Tensor) -> Tensor:
+        return linear(x, self.table)
+
+
+class FusedAttention(Quick, MultiHeadAttention):
+    def attend(
+        self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, bias: Tensor | None, probe: Probe
+    ) -> Tensor:
+        """One kernel that never stores the weights, unless someone wants to see or change them."""
+        if probe.wants("products", "bias", "scores", "weights"):
+            return super().attend(query, key, value, mask, bias, probe)
+        if bias is not None:
+            mask = bias.to(query.dtype) if mask is None else bias.to(query.dtype).masked_fill(~mask, -math.inf)
+        return scaled_dot_product_attention(query, key, value, mask, scale=None if self.scaled else 1.0)
+
+
+class QuickLoss(Quick, Loss):
+    def token_loss(self, states: Tensor, answers: Tensor) -> Tensor:
+        embedding = self.model.embedding
+        # On a GPU, picking rows would make the shapes depend on the data, and a CUDA graph cannot hold that.
+        if not states.is_cpu or len(embedding.table) <= LARGE_VOCABULARY:
+            return super().token_loss(states, answers)
+        scored = (answers.flatten() != PAD).nonzero()[:, 0]
+        states = states.flatten(0, 1).index_select(0, scored) * embedding.output_scale
+        return ProjectedCrossEntropy.apply(states, embedding.table, answers.flatten()[scored], self.label_smoothing)
+
+
+class QuickSelfAttention(FusedAttention, SelfAttention): ...
+
+
+class QuickCrossAttention(FusedAttention, CrossAttention): ...
+
+
+class QuickFeedForward(Quick, FeedForward): ...
+
+
+class QuickAddAndNorm(Quick, AddAndNorm): ...
+
+
+class QuickEncoderLayer(Quick, EncoderLayer): ...
+
+
+class QuickDecoderLayer(Quick, DecoderLayer): ...
+
+
+class QuickTransformer(Quick, Transformer): ...

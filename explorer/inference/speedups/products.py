@@ -1,0 +1,26 @@
+"""Large matrix products on a CPU.
+
+torch multiplies with MKL, which on AMD processors reaches half the speed of oneDNN. Calling oneDNN takes longer to set
+up, so small products stay where they are. It has no backward pass, so it serves decoding only.
+"""
+
+import torch
+from torch import Tensor, nn
+
+HAS_BOTH = torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available()
+LARGE = 4_000_000  # multiplications, where fetching the weights counts as two more rows
+
+
+def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`x Wᵀ + b`"""
+    outputs, inputs = weight.shape
+    rows = x.numel() // inputs
+    small = (rows + 2) * inputs * outputs < LARGE
+    if small or torch.compiler.is_compiling() or not (HAS_BOTH and x.is_cpu and torch.is_inference_mode_enabled()):
+        return nn.functional.linear(x, weight, bias)
+    # oneDNN compiles and keeps code for every shape that it meets. Rounding the rows up keeps the shapes few.
+    spare = -rows % (1 << max(rows.bit_length() - 3, 0))
+    flat = x.reshape(rows, inputs)
+    flat = torch.cat([flat, flat[:spare]]) if spare else flat
+    product = torch.ops.mkldnn._linear_pointwise.default(flat, weight, bias, "none", [], "")
+    return product[:rows].view(*x.shape[:-1], outputs)

@@ -1,0 +1,61 @@
+"""What training makes small: the cross-entropy between the model's predictions and the right tokens.
+
+The decoder reads the right answer and predicts every next token in one pass. This is teacher forcing:
+
+    reads:    BEGIN  the  cat  sleeps
+    answers:  the    cat  sleeps  END
+"""
+
+from typing import NamedTuple
+
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
+
+from explorer.model.masks import PAD
+from explorer.model.modes import Mode
+from explorer.model.transformer import Transformer
+
+
+class Batch(NamedTuple):
+    """The examples of one training step, filled up with PAD to a common length."""
+
+    source: Tensor  # [batch, source]
+    is_real: Tensor  # False on the source's padding
+    ar_read: Tensor  # BEGIN, then the target
+    ar_answers: Tensor  # the target, then END
+    nat_read: Tensor  # the target with some or all of its tokens blanked
+    nat_answers: Tensor  # the tokens that the blanks hide, and PAD elsewhere
+    lengths: Tensor  # [batch], of the targets
+
+
+class Losses(NamedTuple):
+    ar: Tensor  # for predicting the next token: the paper's only loss
+    nat: Tensor  # for filling in blanks
+    length: Tensor  # for predicting the target's length
+
+
+class Loss(nn.Module):
+    def __init__(self, model: Transformer, label_smoothing: float = 0.0) -> None:
+        super().__init__()
+        self.model = model
+        self.label_smoothing = label_smoothing  # section 5.4: this share of the answer is spread over all tokens
+
+    def forward(self, batch: Batch, nat_mode: Mode | None = None) -> Losses:
+        """Each loss is summed over its answers. Without `nat_mode`, only AR is trained."""
+        memory = self.model.encode(batch.source, batch.is_real)
+        states = self.model.decode(batch.ar_read, memory, Mode.AR, batch.ar_read != PAD)
+        ar = self.token_loss(states, batch.ar_answers)
+        if nat_mode is None:
+            return Losses(ar, nat=ar * 0, length=ar * 0)
+
+        states = self.model.decode(batch.nat_read, memory, nat_mode, batch.nat_read != PAD)
+        nat = self.token_loss(states, batch.nat_answers)
+        length = cross_entropy(self.model.length_predictor(memory), batch.lengths, reduction="sum")
+        return Losses(ar, nat, length)
+
+    def token_loss(self, states: Tensor, answers: Tensor) -> Tensor:
+        """The sum of −log p(answer) over all positions whose answer is not PAD."""
+        logits = self.model.embedding.logits(states.flatten(0, 1))  # [batch × position, vocabulary]
+        return cross_entropy(
+            logits, answers.flatten(), ignore_index=PAD, label_smoothing=self.label_smoothing, reduction="sum"
+        )

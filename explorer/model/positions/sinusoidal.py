@@ -1,0 +1,31 @@
+"""The paper's positions (section 3.5): a fixed vector of waves is added to each token's embedding."""
+
+import torch
+from torch import Tensor
+
+from explorer.model.config import ModelConfig
+from explorer.model.positions.base import AddedPositions
+
+
+def angles(length: int, width: int, base: float) -> Tensor:
+    """[position, width / 2]: clock hands that turn with the position, each more slowly than the one before."""
+    speeds = base ** -(torch.arange(0, width, 2) / width)
+    return torch.arange(length)[:, None] * speeds
+
+
+def sinusoids(length: int, width: int, base: float) -> Tensor:
+    """[position, width]: PE(p, 2i) = sin(p / base^(2i / width)), and PE(p, 2i + 1) is the cosine of the same."""
+    turned = angles(length, width, base)
+    table = torch.zeros(length, width)
+    table[:, 0::2] = turned.sin()
+    table[:, 1::2] = turned.cos()
+    return table
+
+
+class Sinusoidal(AddedPositions):
+    def __init__(self, length: int, config: ModelConfig) -> None:
+        super().__init__(length, config)
+        self.register_buffer("table", sinusoids(length, config.width, config.position_base), persistent=False)
+
+
+SCHEME = Sinusoidal
