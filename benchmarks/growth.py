@@ -80,7 +80,11 @@ def works(folder: Path, scale: int) -> dict[str, Work]:
         trace.passes - 1,
         np.resize(spoken_example("en:31415", 8000), 8000 * 3 * scale - 800),
     )
-    rows = (f"{e.source} {number}\t{e.target} {number}\n" for number in range(20_000 * scale // 48) for e in examples)
+    rows = (
+        f"{e.source} {number}\t{e.target} {number}\n"
+        for number in range(20_000 * scale // len(examples))
+        for e in examples
+    )
     (table := folder / f"{scale}.tsv").write_text("".join(rows), "utf-8")
     return found | {
         "The player's payload": lambda: json.dumps(player([Lane(Maps(trace))], say, BUDGET)),

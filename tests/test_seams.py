@@ -5,6 +5,7 @@ import re
 import shutil
 from graphlib import TopologicalSorter
 
+from explorer.decoding import DECODERS
 from explorer.views.linker import link
 from scripts import make_types
 from tests.conftest import ROOT
@@ -107,9 +108,8 @@ def test_a_new_decoder_task_position_scheme_family_and_language(python, tmp_path
 
 def test_no_view_asks_for_a_decoders_name():
     sources = [path for folder in ("views", "web") for path in (ROOT / "explorer" / folder).rglob("*.[pj][ys]")]
-    assert sources and not [
-        path for path in sources if re.search(r"(decoder|name) (==|!=|in) [(\"]", path.read_text("utf-8"))
-    ]
+    names = re.compile("|".join(f'"{name}"' for name in DECODERS if name != "sample"))
+    assert sources and not [path for path in sources if names.search(path.read_text("utf-8"))]
 
 
 def test_no_module_is_part_of_an_import_cycle():

@@ -62,7 +62,7 @@ def pairs_in(
     table: Table, layout: Layout, choose: ChooseColumns = choose_columns, expected: set[str] | None = None
 ) -> Pairs:
     """`expected` are names of columns that mark a header by themselves."""
-    rows = [(line, cells) for line, cells in table.rows if cells is None or "".join(cells).strip()]
+    rows = [row for row in table.rows if row[1] is None or "".join(row[1]).strip()]
     header = None if table.columns else find_header(rows, layout, expected or set())
     first = 0 if header is None else header + 1 + any(is_rule(cells) for _, cells in rows[header + 1 : header + 2])
     sample = [cells for _, cells in rows[first : first + 1000] if cells and len(cells) > 1]

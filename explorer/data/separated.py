@@ -67,7 +67,7 @@ def split_unless_quoted(text: str, mark: str, name: str) -> Rows:
 def first_lines(text: str) -> list[str]:
     """A quoted cell counts as one word, however many lines and marks it holds."""
     start = text[:1_000_000].replace("\r", " ")
-    start = re.sub(r'(?m)(?:^|(?<=[,;|\t])|(?<=[,;] ))"[^"]*(?:""[^"]*)*"(?=[,;|\t]| *$)', "cell", start)
+    start = re.sub(r'(?m)"(?:(?<=^")|(?<=[,;|\t]")|(?<=[,;] "))[^"]*(?:""[^"]*)*"(?=[,;|\t]| *$)', "cell", start)
     return list(islice(filter(str.strip, start.split("\n")), 2000))
 
 

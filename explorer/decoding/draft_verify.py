@@ -14,6 +14,7 @@ class DraftVerify(Autoregressive):
 
     def decode(self, model: Model) -> list[int]:
         draft = likeliest(model.fill([model.blank] * likeliest(model.lengths())))
+        draft[: len(self.prefix)] = self.prefix  # what the user forces need not be guessed
         settled: list[int] = []
         while model.end not in settled and len(settled) < model.limit:
             draft = before_end(draft, model.end)[: model.limit - len(settled) - 1]

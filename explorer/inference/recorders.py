@@ -26,10 +26,8 @@ class SampleRecorder(Recorder[Sample]):
     """Adds the probabilities that the token was drawn from."""
 
     def ar_slots(self, call: Call, row: int, written: list[int]) -> list[Slot]:
-        (slot,), reshaped = (
-            super().ar_slots(call, row, written),
-            self.decoder.reshape(torch.from_numpy(call.own[row, 0])),
-        )
+        (slot,) = super().ar_slots(call, row, written)
+        reshaped = self.decoder.reshape(torch.from_numpy(call.own[row, 0])).numpy()
         shown = {choice.token: choice.probability for choice in slot.alternatives} | {slot.written: slot.probability}
         return [
             slot._replace(alternatives=tuple(Choice(token, p, float(reshaped[token])) for token, p in shown.items()))
@@ -87,9 +85,9 @@ class DraftRecorder(Recorder[DraftVerify]):
         slots = [slot._replace(mark=own_mark(slot) or "kept", expected=None) for slot in earlier[: call.start]]
         for place, slot in enumerate(self.ar_slots(call, 0, call.given[0].argmax(axis=-1).tolist()), start=call.start):
             drafted, mark = None, own_mark(slot)
-            if place < len(draft):
+            if place < len(draft) and not mark:
                 drafted = Choice(draft[place], math.exp(call.own[0, place - call.start, draft[place]]))
-                mark = mark or ("accepted" if drafted.token == slot.written else "rejected")
+                mark = "accepted" if drafted.token == slot.written else "rejected"
             slots.append(slot._replace(mark="discarded" if place >= settled else mark, expected=drafted))
         return Pass(Mode.AR, (Hypothesis(tuple(slots), parent=0),), "check")
 

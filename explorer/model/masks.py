@@ -11,11 +11,13 @@ def padding_mask(is_real: Tensor | None) -> Tensor | None:
     return None if is_real is None else is_real[:, None, None, :]
 
 
-def look_ahead_mask(queries: int, keys: int, device: torch.device) -> Tensor:
+def look_ahead_mask(start: int, length: int, device: torch.device) -> Tensor | None:
     """[query, key]: a token sees itself and all before it, so the decoder cannot read the token that it must predict.
 
-    1 0 0      With a cache there are fewer queries than keys,
-    1 1 0      and they are the last rows of this triangle.
+    1 0 0      With a cache, the first `start` tokens have been read already,
+    1 1 0      so only the last `length` rows of this triangle are needed.
     1 1 1
     """
-    return torch.ones(queries, keys, dtype=torch.bool, device=device).tril(diagonal=keys - queries)
+    if start > 0 and length == 1:
+        return None  # the last row alone hides nothing
+    return torch.ones(length, start + length, dtype=torch.bool, device=device).tril(diagonal=start)

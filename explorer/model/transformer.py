@@ -96,7 +96,7 @@ class Transformer(nn.Module):
 
         # AR may not look ahead, except in the experiment that trains without the mask. NAT sees every slot.
         causal = mode is Mode.AR and (self.config.causal_mask or not self.training)
-        mask = look_ahead_mask(length, start + length, x.device) if causal else padding_mask(is_real)
+        mask = look_ahead_mask(start, length, x.device) if causal else padding_mask(is_real)
         if mask is not None:
             mask = here("mask", mask)
         source_mask = padding_mask(memory.is_real)

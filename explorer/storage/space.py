@@ -6,7 +6,7 @@ from explorer.storage import hub
 from explorer.storage.folder import MODEL_FILES
 from explorer.storage.sources import BUNDLED, PACKAGE, bundled_names
 
-KINDS = {".py", ".json", ".js", ".css", ".html", ".yaml", ".ogg", ".tsv"}
+KINDS = {".py", ".json", ".js", ".ts", ".css", ".html", ".yaml", ".ogg", ".tsv"}
 TOP = ("app.py", "requirements.txt", "README.md", "LICENSE")
 TOP_FOLDER = PACKAGE / "space" if (PACKAGE / "space").is_dir() else PACKAGE.parent  # in a wheel, or in a clone
 

@@ -1,6 +1,8 @@
 """A fixed list of examples, read in a new order each epoch: the user's pairs, and the base of translation."""
 
-from collections.abc import Container, Sequence
+import gc
+from collections.abc import Container, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
 from random import Random
@@ -98,6 +100,19 @@ class Corpus(Dataset):
         return sorted(self.testing, key=lambda example: fingerprint(f"{example.source} {example.target}"))
 
 
+@contextmanager
+def no_garbage_collection() -> Iterator[None]:
+    """Rows hold no cycles, yet the collector would search them again and again, for a third of the reading time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@no_garbage_collection()
 def load_pairs(request: DataRequest) -> Corpus:
     """Held out by source text: no source is on both sides, however many targets it has."""
     if not request.data:

@@ -25,12 +25,15 @@ def provenance(lanes: Sequence[Lane], model: str, snapshot: int | None, whole: b
         altered.append(say("compare.off", heads="; ".join(head_name(head, say) for head in off)))
     for trace in (lane.trace for lane in lanes):
         marked = {
-            (place, slot.mark): trace.tokenizer.label(slot.written)
+            (place, slot.mark): slot.written
             for slots in (trace.pick()[1], *(step.hypotheses[0].slots for step in trace.steps))
             for place, slot in enumerate(slots)
             if slot.mark in ("forced", "pinned", "blanked")
         }
-        changes = [say(f"export.{mark}", number=place + 1, token=token) for (place, mark), token in marked.items()]
+        changes = [
+            say(f"export.{mark}", number=place + 1, token=trace.tokenizer.label(token))
+            for (place, mark), token in marked.items()
+        ]
         if length := getattr(trace.decoder, "length", None):
             changes.append(say("export.length", length=length))
         if changes:

@@ -17,5 +17,5 @@ window.fetch = async (address, options) => {
 
 
 def set_network(page, **conditions):
-    """`delay` is in milliseconds, there and back; `drop` is the share of requests that are lost. A reload keeps them."""
+    """`delay` is in milliseconds, there and back; `drop` is the share of requests lost. A reload keeps both."""
     page.evaluate("given => { sessionStorage.network = JSON.stringify(Object.assign(network, given)) }", conditions)

@@ -49,8 +49,9 @@ def test_decoding_stepping_the_other_tabs_and_an_exported_page(firefox, address,
         Wait(firefox, timeout=30).until(lambda _: firefox.execute_script(script, [selector, text]), message=text)
 
     def painted():
-        script = "const c = document.querySelector('.cells'); return c.getContext('2d').getImageData(0, 0, c.width, c.height).data"
-        return firefox.execute_script(f"return new Set((() => {{ {script} }})()).size") > 10
+        script = """const cells = document.querySelector('.cells');
+        return new Set(cells.getContext('2d').getImageData(0, 0, cells.width, cells.height).data).size"""
+        return firefox.execute_script(script) > 10
 
     firefox.navigate(address)
     find('#model option[value="reverse"]').click()

@@ -42,7 +42,8 @@ ACT = """([selector, first, second, texts]) => {
     fire("input");
   } else if (control.localName === "canvas") {
     const { left, top, width, height } = control.getBoundingClientRect();
-    const place = { bubbles: true, clientX: left + (width * (first % 97)) / 97, clientY: top + (height * (second % 97)) / 97 };
+    const [clientX, clientY] = [left + (width * (first % 97)) / 97, top + (height * (second % 97)) / 97];
+    const place = { bubbles: true, clientX, clientY };
     for (const name of ["pointerdown", "pointerup"]) control.dispatchEvent(new PointerEvent(name, place));
   } else control.click();
   if (control.matches("select, input")) fire("change");
@@ -56,7 +57,8 @@ SHOWN = """() => {
     const own = [...element.childNodes].filter((node) => node.nodeType === 3).map((node) => node.data);
     const state = ["aria-pressed", "aria-selected", "disabled"].map((name) => element.getAttribute(name));
     const { values, cell, focus } = element.spec ?? {};
-    const line = [...own, element.matches("input, select, textarea") && element.value, ...state, values?.join(), cell, focus];
+    const typed = element.matches("input, select, textarea") && element.value;
+    const line = [...own, typed, ...state, values?.join(), cell, focus];
     return [line.filter(Boolean).join(" | "), ...[...element.children].flatMap(seen)].filter(Boolean);
   };
   return seen(document.querySelector(".s2s"));

@@ -155,8 +155,8 @@ def test_layer_norm_uses_the_population_deviation():
     ].item() == pytest.approx(1.732, abs=1e-3)
 
 
-def test_one_new_query_sees_every_cached_key():
-    assert look_ahead_mask(1, 4, torch.device("cpu")).tolist() == [[True] * 4]
+def test_new_queries_see_every_cached_key():
+    assert look_ahead_mask(2, 2, torch.device("cpu")).tolist() == [[True, True, True, False], [True] * 4]
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float16, torch.bfloat16])

@@ -206,7 +206,7 @@ def test_a_pooled_cell_gives_the_total_that_the_map_shows(load, tmp_path):
     assert count > 1 and total == pytest.approx(maps.sheet(head, 0, 0)[0, column], abs=6e-4)
 
 
-def test_the_sound_stops_formula_gives_its_spectrogram_and_whispers_guess_is_explained(traces):
+def test_the_sound_stops_formula_gives_its_spectrogram_and_whispers_guess_is_explained(traces, load):
     trace = traces("speech")
     power = to_mel(
         power_spectrum(trace.source.clip.samples, trace.source.clip.config), trace.source.clip.config
@@ -214,8 +214,9 @@ def test_the_sound_stops_formula_gives_its_spectrogram_and_whispers_guess_is_exp
     assert "x = 1 + 2 · max(dB, −50) / 50" in text_of(inside(Maps(trace), 0, (0, 0, 0), "encoder.sound", 0, 0, say))
     decibels = 10 * np.log10(power / power.max() + 1e-20)
     np.testing.assert_allclose(trace.source.clip.spectrogram, 1 + 2 * np.maximum(decibels, -50) / 50, atol=1e-4)
-    lens = text_of(inside(Maps(traces("openai/whisper-tiny")), 0, (4, 0, 0), "decoder.lens", 0, 0, say))
-    assert "✗" in lens and re.search(r"likeliest allowed <\|en\|>", lens)
+    hiss = load("openai/whisper-tiny").decode(np.random.default_rng(0).normal(0, 0.01, 16_000).astype(np.float32))
+    lens = text_of(inside(Maps(hiss), 0, (2, 0, 0), "decoder.lens", 0, 0, say))
+    assert "<|nocaptions|> ✗" in lens and f"likeliest allowed {hiss.tokens[0]}" in lens
 
 
 def test_an_exported_page_names_the_model_and_each_alteration(load, tmp_path, monkeypatch):

@@ -5,7 +5,8 @@ up, so small products stay where they are. It has no backward pass, so it serves
 """
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
+from torch.nn.functional import linear as plain_linear
 
 HAS_BOTH = torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available()
 LARGE = 4_000_000  # multiplications, where fetching the weights counts as two more rows
@@ -14,10 +15,10 @@ LARGE = 4_000_000  # multiplications, where fetching the weights counts as two m
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """`x Wᵀ + b`"""
     outputs, inputs = weight.shape
-    rows = x.numel() // inputs
-    small = (rows + 2) * inputs * outputs < LARGE
+    small = (x.numel() + 2 * inputs) * outputs < LARGE
     if small or torch.compiler.is_compiling() or not (HAS_BOTH and x.is_cpu and torch.is_inference_mode_enabled()):
-        return nn.functional.linear(x, weight, bias)
+        return plain_linear(x, weight, bias)
+    rows = x.numel() // inputs
     # oneDNN compiles and keeps code for every shape that it meets. Rounding the rows up keeps the shapes few.
     spare = -rows % (1 << max(rows.bit_length() - 3, 0))
     flat = x.reshape(rows, inputs)

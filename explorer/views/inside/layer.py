@@ -107,7 +107,8 @@ def residual(walk: Walk) -> list[Any]:
 def norm(walk: Walk) -> list[Any]:
     say, config, side = walk.say, walk.network.config, walk.stop.side
     if walk.stop.sublayer:
-        before, after = walk.tensors("input" if config.norm == "before" else "sum", "normed")
+        total = "sum" if config.residuals else "change"
+        before, after = walk.tensors("input" if config.norm == "before" else total, "normed")
     else:
         before, after = walk.tensors(f"{side}.{layers_of(side, config) - 1}.output", "output")
     x, y = walk.of_token(before), walk.of_token(after)
