@@ -32,7 +32,7 @@ class Visitor:
         body = json.dumps(
             {"data": data, "component_id": self.component, "fn_name": "ask", "session_hash": self.secret}
         ).encode()
-        request = urllib.request.DataRequest(
+        request = urllib.request.Request(
             f"{self.address}gradio_api/component_server", body, {"Content-Type": "application/json"}
         )
         with urllib.request.urlopen(request, timeout=60) as response:

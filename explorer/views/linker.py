@@ -10,6 +10,7 @@ from pathlib import Path
 WEB = Path(__file__).parents[1] / "web"
 IMPORT = re.compile(r'^import (?:(\{[^}]*\}) from )?"([^"]+)";\n', re.MULTILINE)
 EXPORT = re.compile(r"^export ((?:async )?function|const) (\w+)", re.MULTILINE)
+TYPES = re.compile(r"^ */\*\*.*?\*/\n?", re.MULTILINE | re.DOTALL)  # comments for the type checker
 
 
 @cache
@@ -32,7 +33,7 @@ def link(entry: str) -> str:
                 add(other, (*importers, name))
             return f'const {found[1].replace(" as ", ": ")} = modules["{other}"];\n' if found[1] else ""
 
-        source = IMPORT.sub(take, web_file(name))
+        source = IMPORT.sub(take, TYPES.sub("", web_file(name)))
         exported = ", ".join(found[2] for found in EXPORT.finditer(source))
         body = EXPORT.sub(r"\1 \2", source)
         done[name] = f'modules["{name}"] = (() => {{\n{body}return {{ {exported} }};\n}})();\n'

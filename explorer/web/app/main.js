@@ -49,8 +49,10 @@ export async function start(root, setup, gradio) {
     traces.refresh();
     refreshPanels();
     fillFields(page, traces);
-    if (document.documentElement.lang !== store.scene.language) page.messages.render();
-    document.documentElement.lang = store.scene.language;
+    if (document.documentElement.lang !== store.scene.language) {
+      document.documentElement.lang = store.scene.language; // even the same value would restyle the whole page
+      page.messages.render();
+    }
     remember("sessionStorage", "scene", store.scene);
   });
   window.addEventListener("hashchange", () => openLink(page));

@@ -55,6 +55,7 @@ export function createPlayer(element, store, source) {
       scene.tab === "attention" && allHeads(store, view, { live, hovered, thumbnails }),
     ]);
     for (const [index, lane] of findAll(element, ".lane").entries()) settleLane(lane, views[index]);
+    element.getBoundingClientRect(); // lays the page out during the wait for the next frame, instead of after it
   }
 
   /** @param {number} step */
