@@ -35,12 +35,12 @@ TASK = Task("double", Toy(lambda rng: Example(text := digits(rng), text * 2)), {
 """,
     "model/positions/alibi.py": """
 import torch
-from explorer.model.positions.base import Order, Positions
+from explorer.model.positions.base import InAttention, Positions
 
 class Alibi(Positions):
-    def order(self, start, length, causal):
+    def in_attention(self, start, length, causal):
         keys = torch.arange(start + length)
-        return Order(bias=-(keys - keys[start:, None]).abs().float().expand(1, 4, -1, -1))
+        return InAttention(bias=-(keys - keys[start:, None]).abs().float().expand(1, 4, -1, -1))
 
 SCHEME = Alibi
 """,
@@ -87,7 +87,7 @@ def ask(name, args=None):
 
 scene["model"] = ask("load_named", ["mine"]).set["model"]
 assert len(ask("trace").data["lanes"][0]["frames"]) == 2
-assert "Decodificar" in str(ask("header").nodes) and "def order" in str(ask("inside").nodes)
+assert "Decodificar" in str(ask("header").nodes) and "def in_attention" in str(ask("inside").nodes)
 assert all(word in str(ask("train").nodes) for word in ("task.double", "choice.alibi"))
 ask("cell"), ask("ablation")
 """

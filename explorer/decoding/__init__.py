@@ -1,7 +1,7 @@
 """Ways to get an output from a trained model, one algorithm to a file.
 
-    model.py           what an algorithm can ask of the model
-    greedy.py          autoregressive (AR): one token a pass, always the likeliest. Start here.
+    model.py           how the Transformer is asked for the next token. Start here.
+    greedy.py          autoregressive (AR): one token a pass, always the likeliest
     sample.py          AR, drawing each token at random
     beam.py            AR, keeping several outputs in the running
     teacher_forced.py  AR as training sees it

@@ -20,7 +20,7 @@ class Branch(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class Beam(Autoregressive):
     name = "beam"
-    width: int = between(1, 256, default=4, in_page=8)
+    width: int = between(1, 256, default=4, in_page=8)  # how many outputs are kept
     length_penalty: float = between(0, 2, default=0.6)  # 0 favours short outputs; the paper uses 0.6
 
     def decode(self, model: Model) -> list[int]:
@@ -30,14 +30,17 @@ class Beam(Autoregressive):
             best = best_extensions(live, log_probabilities, self.width)
             finished += [branch for branch in best if branch.tokens[-1] == model.end]
             live = [branch for branch in best if branch.tokens[-1] != model.end]
-            # At best, a live branch goes on to the limit without losing any more probability.
-            if live and finished and max(map(self.score, finished)) >= live[0].total / self.penalty(model.limit):
-                break
+            if live and finished and max(map(self.score, finished)) >= self.best_possible_score(live[0], model.limit):
+                break  # no live branch can win any more
         winner = max(finished or live, key=self.score)
         return before_end(list(winner.tokens), model.end)
 
     def score(self, branch: Branch) -> float:
         return branch.total / self.penalty(len(branch.tokens))
+
+    def best_possible_score(self, branch: Branch, limit: int) -> float:
+        """At best, it goes on to the limit without losing any more probability."""
+        return branch.total / self.penalty(limit)
 
     def penalty(self, length: int) -> float:
         """Every token lowers the total, so longer outputs are forgiven some of it (Wu et al., 2016)."""

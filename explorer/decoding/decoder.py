@@ -11,11 +11,13 @@ from explorer.settings import Checked
 
 @dataclass(frozen=True, kw_only=True)
 class Decoder(Checked, ABC):
-    """Its fields are its options: they become the command's flags and the page's fields."""
+    """Its fields are its options: they become the command's flags and the page's fields.
+
+    `between(1, 256, default=4, in_page=8)` declares a number from 1 to 256, of which the page allows up to 8.
+    """
 
     name: ClassVar[str]
     modes: ClassVar[tuple[Mode, ...]]  # the jobs that the model must have learned
-    compares_only: ClassVar[bool] = False  # it only asks which token is likeliest, so logits would do
     random: ClassVar[bool] = False  # its output differs from the other decoders' by design
 
     @abstractmethod

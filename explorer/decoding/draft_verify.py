@@ -24,6 +24,6 @@ class DraftVerify(Autoregressive):
                 accepted += 1
             # Up to the first disagreement, each prediction was made from what greedy decoding would have written.
             settled += predictions[: accepted + 1]
-            # The later ones were made from a slightly wrong output, so they make a better draft, at no cost.
+            # The later ones were made from a slightly wrong output, so they often make a good draft, at no cost.
             draft = predictions[accepted + 1 :]
         return before_end(settled, model.end)

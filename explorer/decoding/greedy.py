@@ -6,7 +6,6 @@ from explorer.decoding.model import Model, likeliest
 
 class Greedy(Autoregressive):
     name = "greedy"
-    compares_only = True
 
     def decode(self, model: Model) -> list[int]:
         tokens: list[int] = []

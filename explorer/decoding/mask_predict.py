@@ -42,12 +42,6 @@ class Candidate:
                 self.tokens[slot] = token
                 self.confidence[slot] = log_probabilities[slot, token].item()
 
-    def apply(self, edit: Edit, blank: int) -> None:
-        if edit.slot >= len(self.tokens):
-            raise ExplorerError("error.edit_slot", last=len(self.tokens) - 1)
-        self.tokens[edit.slot] = blank if edit.token is None else edit.token
-        self.confidence.pop(edit.slot, None)  # a slot without a confidence is never among the least sure
-
     def score(self) -> float:
         return fmean(self.confidence.values() or [0])
 
@@ -64,12 +58,10 @@ class MaskPredict(Decoder):
     def decode(self, model: Model) -> list[int]:
         lengths = [self.length] if self.length else likely_lengths(model.lengths(), self.candidates)
         candidates = [Candidate([model.blank] * length) for length in lengths]
-        for done in range(max([self.passes, *(edit.after + 1 for edit in self.edits)])):
+        for done in range(self.passes_with_edits()):
             for candidate in candidates:
                 candidate.blank_least_sure(self.to_blank(len(candidate.tokens), done), model.blank)
-                for edit in self.edits:
-                    if edit.after == done:
-                        candidate.apply(edit, model.blank)
+                self.apply_edits(candidate, done, model.blank)
             answers = model.fill_each([candidate.tokens for candidate in candidates])
             for candidate, log_probabilities in zip(candidates, answers, strict=True):
                 candidate.fill(log_probabilities, model.blank)
@@ -79,6 +71,18 @@ class MaskPredict(Decoder):
         """The number falls evenly from pass to pass, from all the slots to a few."""
         left = self.passes - done
         return max(length * left // self.passes, 1) if left > 0 else 0
+
+    # Not part of the algorithm: in the app, a user can pin or blank a slot between two passes.
+
+    def passes_with_edits(self) -> int:
+        return max([self.passes, *(edit.after + 1 for edit in self.edits)])
+
+    def apply_edits(self, candidate: Candidate, done: int, blank: int) -> None:
+        for edit in (edit for edit in self.edits if edit.after == done):
+            if edit.slot >= len(candidate.tokens):
+                raise ExplorerError("error.edit_slot", last=len(candidate.tokens) - 1)
+            candidate.tokens[edit.slot] = blank if edit.token is None else edit.token
+            candidate.confidence.pop(edit.slot, None)  # a slot without a confidence is never among the least sure
 
     @property
     def breadth(self) -> int:

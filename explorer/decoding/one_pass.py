@@ -18,7 +18,6 @@ class NatLength(Decoder):
 
     name = "nat-length"
     modes = (Mode.EXACT,)
-    compares_only = True
     length: int | None = a_length()  # overrides the predictor
 
     def decode(self, model: Model) -> list[int]:
@@ -32,7 +31,6 @@ class NatEnd(Decoder):
 
     name = "nat-end"
     modes = (Mode.CANVAS,)
-    compares_only = True
     slots: int | None = a_length()
 
     def decode(self, model: Model) -> list[int]:

@@ -25,12 +25,15 @@ class Sample(Autoregressive):
         tokens: list[int] = []
         while len(tokens) < model.limit:
             probabilities = self.reshape(model.next_token(tokens))
-            # Each draw has a seed of its own, so that forcing one token does not change the luck of the later ones.
-            token = draw(probabilities, Random(f"{self.seed} {model.index} {len(tokens)}"))
+            token = draw(probabilities, self.luck(model.index, len(tokens)))
             if token == model.end:
                 break
             tokens.append(token)
         return tokens
+
+    def luck(self, source: int, position: int) -> float:
+        """A random number from 0 to 1. Each draw has its own, so forcing one token does not change the later draws."""
+        return Random(f"{self.seed} {source} {position}").random()
 
     def reshape(self, log_probabilities: Tensor) -> Tensor:
         """The probabilities to draw from."""
@@ -46,7 +49,7 @@ class Sample(Autoregressive):
         return logits.softmax(dim=-1)
 
 
-def draw(probabilities: Tensor, rng: Random) -> int:
+def draw(probabilities: Tensor, luck: float) -> int:
     """Lays the probabilities end to end, and takes the token on which a random point falls."""
     ends = probabilities.cumsum(dim=-1)
-    return int(torch.searchsorted(ends, rng.random() * ends[-1], right=True))
+    return int(torch.searchsorted(ends, luck * ends[-1], right=True))

@@ -17,4 +17,5 @@ class TeacherForced(Autoregressive):
             raise ExplorerError("error.needs_reference")
         # One pass does it: the look-ahead mask hides from each position the very token that it is to predict.
         predictions = likeliest(model.every_next_token(self.reference))
+        # Training scores every prediction, END too, and the app shows them all. Only the output's text leaves END out.
         return [token for token in predictions if token != model.end]

@@ -35,10 +35,10 @@ def decode_together(decoder: Decoder, sessions: list[Session], runner: Runner) -
     When all have asked, one pass of the network answers them, and they go on. A greenlet is a function that can pause.
     """
     if len(sessions) == 1:
-        return [sessions[0].run(decoder)]
+        return [sessions[0].decode_with(decoder)]
     for session in sessions:
         session.ask = getcurrent().switch
-    runs = [greenlet(partial(session.run, decoder)) for session in sessions]
+    runs = [greenlet(partial(session.decode_with, decoder)) for session in sessions]
     states: list[Question | Output] = [run.switch() for run in runs]
     waiting = [state for state in states if isinstance(state, Question)]
     while waiting:

@@ -16,6 +16,7 @@ from explorer.inference.recorders import recorder_for
 from explorer.inference.replay import Head, Replay, encode, switch_off
 from explorer.inference.runner import Runner
 from explorer.inference.session import Session
+from explorer.inference.speedups import ONLY_COMPARE
 from explorer.inference.trace import Output, Trace
 from explorer.messages import ExplorerError, Message
 from explorer.model.cache import Memory
@@ -134,7 +135,7 @@ class Engine:
         )
         session = self.session(runner, decoder, source)
         session.recorder = recorder_for(decoder, tokenizer.end, unchanged)
-        output = session.run(decoder)
+        output = session.decode_with(decoder)
         lengths = tuple(session.lengths().exp().tolist()) if Mode.EXACT in decoder.modes else ()
         notes = tuple(self.notes(source, output))
         return Trace(source, decoder, tuple(session.recorder.passes), output, lengths, notes, tokenizer, encoded)
@@ -148,7 +149,7 @@ class Engine:
         @torch.inference_mode()
         def decode(batch: Sources) -> dict[int, Output]:
             memory = encode(self.network, list(batch.values()), Probe(patches=patches))
-            runner = self.runner(memory, patches, normalise=not decoder.compares_only)
+            runner = self.runner(memory, patches, normalise=type(decoder) not in ONLY_COMPARE)
             sessions = [self.session(runner, decoder, batch[index], row, index) for row, index in enumerate(batch)]
             return dict(zip(batch, decode_together(decoder, sessions, runner), strict=True))
 

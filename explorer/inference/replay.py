@@ -120,7 +120,7 @@ class Replay:
         For sound, the weights of all heads and rows would be very large, so some can be chosen.
         """
         query, key = (attended(self.kept, f"encoder.{layer}.self", name)[:, heads] for name in ("query", "key"))
-        bias = self.network.source_positions.order(0, key.size(2), causal=False).bias
+        bias = self.network.source_positions.in_attention(0, key.size(2), causal=False).bias
         module, probe = self.network.get_submodule(f"encoder.{layer}.self_attention"), Probe(record=("",))
         assert isinstance(module, SelfAttention)
         value = self.kept[f"encoder.{layer}.self.value"][:, heads, :, :1]  # the weights do not depend on it

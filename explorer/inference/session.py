@@ -10,7 +10,7 @@ from torch import Tensor
 
 from explorer.data.tokenizers import BLANK
 from explorer.decoding.decoder import Decoder
-from explorer.decoding.model import Tokens
+from explorer.decoding.model import Model, Tokens
 from explorer.inference.recording import Call, Recorder
 from explorer.inference.runner import LogProbabilities, Question
 from explorer.inference.trace import Output
@@ -19,9 +19,9 @@ from explorer.model.modes import Mode
 LEAST = -1e4  # the log-probability of a forced token that the model may not write at all
 
 
-@dataclass(slots=True)
-class Session:
-    """One source being decoded. `explorer/decoding/model.py` says what the fields and methods mean."""
+@dataclass(slots=True, kw_only=True)
+class Session(Model):
+    """One source being decoded. It gives the plain `Model`'s answers through a runner, which batches and caches."""
 
     ask: Callable[[Question], LogProbabilities]
     ask_lengths: Callable[[], LogProbabilities]
@@ -69,7 +69,7 @@ class Session:
             return given[:, start - first :].copy()  # the decoder may change its own
         return given
 
-    def run(self, decoder: Decoder) -> Output:
+    def decode_with(self, decoder: Decoder) -> Output:
         tokens = list(decoder.decode(self))
         mode, reads = (self.last.mode, self.last.reads) if self.last else (Mode.EXACT, [])
         cut_off = len(tokens) >= (self.limit if mode is Mode.AR else len(reads[0]) if mode is Mode.CANVAS else math.inf)

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from explorer.model.cache import Cache, KeysValues
 from explorer.model.config import ModelConfig
-from explorer.model.positions.base import Order
+from explorer.model.positions.base import InAttention
 from explorer.model.probe import NO_PROBE, Probe
 
 
@@ -20,7 +20,7 @@ def attention(
     probe: Probe = NO_PROBE,
 ) -> tuple[Tensor, Tensor]:
     """Equation 1, softmax(Q Kᵀ / √d) V: mix the values by how well each query matches each key."""
-    scores = probe("products", query.float() @ key.float().transpose(-2, -1))  # [batch, head, query, key]
+    scores = probe("products", query @ key.transpose(-2, -1))  # [batch, head, query, key]
     if scaled:  # long vectors have large products, which would leave the softmax with one winner and no gradient
         scores = scores / math.sqrt(query.size(-1))
     if bias is not None:
@@ -32,7 +32,7 @@ def attention(
     if mask is not None:
         weights = weights.masked_fill(~mask, 0)  # a query that may look nowhere would have NaN
     weights = probe("weights", weights)
-    return weights.to(value.dtype) @ value, weights
+    return weights @ value, weights
 
 
 class MultiHeadAttention(nn.Module):
@@ -59,7 +59,7 @@ class MultiHeadAttention(nn.Module):
     def attend(
         self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, bias: Tensor | None, probe: Probe
     ) -> Tensor:
-        """Every head's own mix of its values."""
+        """Every head's own mix of its values. It is a method so that a quicker kernel can take its place."""
         heads, _ = attention(query, key, value, mask, bias, self.scaled, probe)
         return heads
 
@@ -67,15 +67,17 @@ class MultiHeadAttention(nn.Module):
 class SelfAttention(MultiHeadAttention):
     """Queries, keys and values all come from the same tokens."""
 
-    def forward(self, x: Tensor, probe: Probe, mask: Tensor | None, order: Order, cache: Cache | None = None) -> Tensor:
+    def forward(
+        self, x: Tensor, probe: Probe, mask: Tensor | None, positions: InAttention, cache: Cache | None = None
+    ) -> Tensor:
         query = probe("query", self.split_heads(self.query(x)))
         key = probe("key", self.split_heads(self.key(x)))
         value = probe("value", self.split_heads(self.value(x)))
-        if order.rotate is not None:  # not in the paper; see positions/rotary.py
-            query, key = probe("rotated_query", order.rotate(query)), probe("rotated_key", order.rotate(key))
+        if positions.rotate is not None:  # not in the paper; see positions/rotary.py
+            query, key = probe("rotated_query", positions.rotate(query)), probe("rotated_key", positions.rotate(key))
         if cache is not None:  # x holds only the new tokens, which look at the earlier ones too
             key, value = cache.extend(self, key, value)
-        heads = probe("heads", self.attend(query, key, value, mask, order.bias, probe))
+        heads = probe("heads", self.attend(query, key, value, mask, positions.bias, probe))
         return self.output(probe("joined", self.join_heads(heads)))
 
 
@@ -83,7 +85,7 @@ class CrossAttention(MultiHeadAttention):
     """The decoder asks and the encoder answers: queries come from the target, keys and values from the source."""
 
     def keys_values(self, encoded: Tensor, probe: Probe) -> KeysValues:
-        """Made once, since the encoded source does not change while the decoder writes."""
+        """Apart from `forward`, since the encoded source does not change while the decoder writes."""
         key = probe("key", self.split_heads(self.key(encoded)))
         value = probe("value", self.split_heads(self.value(encoded)))
         return KeysValues(key, value)

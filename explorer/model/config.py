@@ -23,7 +23,7 @@ class ModelConfig(Checked):
     causal_mask: bool = True  # in training; decoding is always causal
     max_length: int = between(4, 1024, default=128)  # tokens a side
 
-    # Where later models leave the paper. Whisper and T5 are combinations of these.
+    # These defaults are the paper's. Whisper and T5 need the other values.
     activation: Literal["relu", "gelu"] = "relu"
     norm_kind: Literal["layer", "rms"] = "layer"
     source_positions: Literal["same", "concatenated"] = "same"  # or all the sines first, then all the cosines

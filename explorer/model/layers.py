@@ -1,7 +1,6 @@
 """One layer of the encoder, and one of the decoder (sections 3.1 and 3.3 of the paper)."""
 
 from collections.abc import Callable
-from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -9,7 +8,7 @@ from torch import Tensor, nn
 from explorer.model.attention import CrossAttention, SelfAttention
 from explorer.model.cache import Cache, KeysValues
 from explorer.model.config import ModelConfig
-from explorer.model.positions.base import Order
+from explorer.model.positions.base import InAttention
 from explorer.model.probe import Probe
 
 
@@ -23,8 +22,10 @@ class EncoderLayer(nn.Module):
         self.feed_forward = FeedForward(config)
         self.around_feed_forward = AddAndNorm(config)
 
-    def forward(self, x: Tensor, mask: Tensor | None, order: Order, probe: Probe) -> Tensor:
-        self_attention = partial(self.self_attention, mask=mask, order=order)
+    def forward(self, x: Tensor, mask: Tensor | None, positions: InAttention, probe: Probe) -> Tensor:
+        def self_attention(x: Tensor, probe: Probe) -> Tensor:
+            return self.self_attention(x, probe, mask, positions)
+
         x = self.around_self_attention(x, self_attention, probe.at("self"))
         x = self.around_feed_forward(x, self.feed_forward, probe.at("feed_forward"))
         return probe("output", x)
@@ -48,12 +49,16 @@ class DecoderLayer(nn.Module):
         mask: Tensor | None,
         source: KeysValues,
         source_mask: Tensor | None,
-        order: Order,
+        positions: InAttention,
         cache: Cache | None,
         probe: Probe,
     ) -> Tensor:
-        self_attention = partial(self.self_attention, mask=mask, order=order, cache=cache)
-        cross_attention = partial(self.cross_attention, source=source, mask=source_mask)
+        def self_attention(x: Tensor, probe: Probe) -> Tensor:
+            return self.self_attention(x, probe, mask, positions, cache)
+
+        def cross_attention(x: Tensor, probe: Probe) -> Tensor:
+            return self.cross_attention(x, probe, source, source_mask)
+
         x = self.around_self_attention(x, self_attention, probe.at("self"))
         x = self.around_cross_attention(x, cross_attention, probe.at("cross"))
         x = self.around_feed_forward(x, self.feed_forward, probe.at("feed_forward"))
@@ -61,7 +66,7 @@ class DecoderLayer(nn.Module):
 
 
 class AddAndNorm(nn.Module):
-    """The residual connection and the layer norm around a sublayer.
+    """The residual connection and the layer norm around a sublayer (The Annotated Transformer's SublayerConnection).
 
     With the norm after, as in the paper:     norm(x + sublayer(x))
     With the norm before, which trains more easily:     x + sublayer(norm(x))
@@ -100,7 +105,10 @@ class FeedForward(nn.Module):
 
 
 def make_norm(config: ModelConfig) -> nn.Module:
-    """Layer norm subtracts a vector's mean and divides by its deviation; RMS norm only divides."""
+    """Layer norm subtracts a vector's mean, divides by its deviation, and applies a learned gain and bias.
+
+    RMS norm, which T5 uses, only divides by the root mean square and applies the gain.
+    """
     return nn.LayerNorm(config.width) if config.norm_kind == "layer" else nn.RMSNorm(config.width, eps=1e-6)
 
 

@@ -21,8 +21,9 @@ class Batch(NamedTuple):
 
     source: Tensor  # [batch, source]
     is_real: Tensor  # False on the source's padding
-    ar_read: Tensor  # BEGIN, then the target
+    ar_read: Tensor  # what the autoregressive (AR) decoder reads: BEGIN, then the target
     ar_answers: Tensor  # the target, then END
+    # Not in the paper: for non-autoregressive (NAT) decoding, which fills in blanks.
     nat_read: Tensor  # the target with some or all of its tokens blanked
     nat_answers: Tensor  # the tokens that the blanks hide, and PAD elsewhere
     lengths: Tensor  # [batch], of the targets
@@ -48,13 +49,14 @@ class Loss(nn.Module):
         if nat_mode is None:
             return Losses(ar, nat=ar * 0, length=ar * 0)
 
+        # Not in the paper.
         states = self.model.decode(batch.nat_read, memory, nat_mode, batch.nat_read != PAD)
         nat = self.token_loss(states, batch.nat_answers)
         length = cross_entropy(self.model.length_predictor(memory), batch.lengths, reduction="sum")
         return Losses(ar, nat, length)
 
     def token_loss(self, states: Tensor, answers: Tensor) -> Tensor:
-        """The sum of −log p(answer) over all positions whose answer is not PAD."""
+        """Without label smoothing, the sum of −log p(answer) over all positions whose answer is not PAD."""
         logits = self.model.embedding.logits(states.flatten(0, 1))  # [batch × position, vocabulary]
         return cross_entropy(
             logits, answers.flatten(), ignore_index=PAD, label_smoothing=self.label_smoothing, reduction="sum"

@@ -7,14 +7,13 @@ target tokens -> embedding + positions -> decoder layers <----+
                                              logits: for each position, how well each token would come next
 """
 
-from collections.abc import Iterable
 from typing import cast
 
 import torch
 from torch import Tensor, nn
 
 from explorer.model.audio import AudioFrontEnd, AudioShape
-from explorer.model.cache import Cache, Memory
+from explorer.model.cache import Cache, KeysValues, Memory
 from explorer.model.config import ModelConfig
 from explorer.model.embedding import Embedding
 from explorer.model.layers import DecoderLayer, EncoderLayer, final_norm
@@ -33,7 +32,7 @@ class Transformer(nn.Module):
         self.config = config
         longest_source = audio.positions(audio.frames) if audio else config.max_length
         self.embedding = Embedding(vocabulary, config)
-        self.audio = AudioFrontEnd(audio, config.width) if audio else None
+        self.audio = AudioFrontEnd(audio, config.width) if audio else None  # not in the paper: sound as the source
         self.dropout = nn.Dropout(config.dropout)
 
         self.source_positions = make_positions(config.encoder_positions, longest_source, config)
@@ -44,7 +43,8 @@ class Transformer(nn.Module):
         self.decoder = nn.ModuleList(DecoderLayer(config) for _ in range(config.decoder_layers))
         self.decoder_norm = final_norm(config)
 
-        # Not in the paper: these two let the same decoder also write all its tokens at once.
+        # Not in the paper, whose decoder is autoregressive (AR): it writes one token after another. With these two,
+        # the same decoder can also be non-autoregressive (NAT), and write all its tokens at once.
         self.modes = nn.Parameter(torch.zeros(modes, config.width))
         self.length_predictor = LengthPredictor(longest_source, config)
 
@@ -58,25 +58,20 @@ class Transformer(nn.Module):
         return self.embedding.logits(states)
 
     def encode(self, source: Tensor, is_real: Tensor | None = None, probe: Probe = NO_PROBE) -> Memory:
-        """Reads tokens [batch, source], or a spectrogram [batch, frame, band]. `is_real` is False on padding."""
-        here = probe.at("encoder")
+        """Tokens [batch, source] -> a vector for each, which knows of all the others. `is_real` is False on padding."""
+        probe, decoder_probe = probe.at("encoder"), probe.at("decoder")
         if self.audio is None:
-            x = self.embedding(source, here)  # [batch, source, width]
-        else:
-            x, is_real = self.audio(source, is_real, here)
-        x = self.dropout(self.source_positions.add(x, 0, here))
+            x = self.embedding(source, probe)  # [batch, source, width]
+        else:  # not in the paper: the source is a spectrogram [batch, frame, band]
+            x, is_real = self.audio(source, is_real, probe)
+        x = self.dropout(self.source_positions.add(x, 0, probe))
 
         mask = padding_mask(is_real)
-        order = self.source_positions.order(0, x.size(1), causal=False)
+        positions = self.source_positions.in_attention(0, x.size(1), causal=False)  # not in the paper
         for index, layer in enumerate(self.encoder):
-            x = layer(x, mask, order, here.at(index))
-        x = here("output", self.encoder_norm(x))
-
-        keys_values = tuple(
-            layer.cross_attention.keys_values(x, probe.at(f"decoder.{index}.cross"))
-            for index, layer in enumerate(cast(Iterable[DecoderLayer], self.decoder))
-        )
-        return Memory(x, is_real, keys_values)
+            x = layer(x, mask, positions, probe.at(index))
+        x = probe("output", self.encoder_norm(x))
+        return Memory(x, is_real, self.cross_keys_values(x, decoder_probe))
 
     def decode(
         self,
@@ -87,26 +82,41 @@ class Transformer(nn.Module):
         cache: Cache | None = None,
         probe: Probe = NO_PROBE,
     ) -> Tensor:
-        """One pass: tokens [batch, target] -> vectors [batch, target, width]. With a cache, give only new tokens."""
-        here = probe.at("decoder")
-        start, length = cache.length if cache else 0, target.size(1)
-        x = self.embedding(target, here)  # [batch, target, width]
-        x = self.target_positions.add(x, start, here)
-        x = self.dropout(x + here("mode", self.modes[mode]))
+        """Tokens [batch, target] -> vectors [batch, target, width].
 
-        # AR may not look ahead, except in the experiment that trains without the mask. NAT sees every slot.
-        causal = mode is Mode.AR and (self.config.causal_mask or not self.training)
+        A `cache` remembers the tokens of earlier calls, so that `target` need hold only the new ones.
+        """
+        probe = probe.at("decoder")
+        start, length = cache.length if cache else 0, target.size(1)
+        x = self.embedding(target, probe)  # [batch, target, width]
+        x = self.target_positions.add(x, start, probe)
+        x = x + probe("mode", self.modes[mode])  # not in the paper: tells the decoder whether this is AR or NAT
+        x = self.dropout(x)
+
+        causal = self.hides_later_tokens(mode)
+        # Padding comes last, so the look-ahead mask hides it too.
         mask = look_ahead_mask(start, length, x.device) if causal else padding_mask(is_real)
         if mask is not None:
-            mask = here("mask", mask)
-        source_mask = padding_mask(memory.is_real)
-        order = self.target_positions.order(start, length, causal)
-        for index, layer in enumerate(self.decoder):
-            x = layer(x, mask, memory.keys_values[index], source_mask, order, cache, here.at(index))
+            mask = probe("mask", mask)
 
+        source_mask = padding_mask(memory.is_real)
+        positions = self.target_positions.in_attention(start, length, causal)  # not in the paper
+        for index, layer in enumerate(self.decoder):
+            x = layer(x, mask, memory.keys_values[index], source_mask, positions, cache, probe.at(index))
         if cache:
             cache.length += length
-        return here("output", self.decoder_norm(x))
+        return probe("output", self.decoder_norm(x))
+
+    def hides_later_tokens(self, mode: Mode) -> bool:
+        """AR does, except in the experiment that trains without the mask. NAT lets every position see all others."""
+        return mode is Mode.AR and (self.config.causal_mask or not self.training)
+
+    def cross_keys_values(self, encoded: Tensor, probe: Probe) -> tuple[KeysValues, ...]:
+        """Each decoder layer makes keys and values of the encoded source. They are made once, and serve every step."""
+        layers = cast(list[DecoderLayer], self.decoder)
+        return tuple(
+            layer.cross_attention.keys_values(encoded, probe.at(f"{index}.cross")) for index, layer in enumerate(layers)
+        )
 
     @torch.no_grad()
     def initialise(self, scale: float = 1.0) -> None:

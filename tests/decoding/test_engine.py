@@ -1,5 +1,6 @@
 """Decoding with real networks."""
 
+import textwrap
 from concurrent.futures import ThreadPoolExecutor
 from enum import IntEnum
 from functools import partial
@@ -10,12 +11,15 @@ import torch
 
 import explorer
 from explorer.analysis.ranking import rank_heads
-from explorer.data.tokenizers import BEGIN
+from explorer.data.tokenizers import BEGIN, END
 from explorer.decoding import DECODERS
+from explorer.decoding.model import Model
 from explorer.model.cache import Cache
+from explorer.model.config import ModelConfig
 from explorer.model.loss import Loss
 from explorer.model.modes import Mode
 from explorer.model.probe import Probe
+from explorer.model.transformer import Transformer
 from explorer.training.batches import make_batch
 
 SENTENCE = "El tren llegó veinte minutos tarde."
@@ -26,6 +30,20 @@ FREE_RUNNING = ["greedy", "beam", "nat-length", "nat-end", "mask-predict", "draf
 def test_predict_in_a_batch_equals_decode_alone(load, decoder):
     model, sources = load("translate"), ["Tengo dos perros.", SENTENCE, "他比我高。", "Hola."]
     assert model.predict(sources, decoder) == [model.decode(source, decoder).text for source in sources]
+
+
+@pytest.mark.parametrize("decoder", [*FREE_RUNNING, "sample"])
+def test_the_plain_model_decodes_as_the_app_does(load, decoder):
+    trace = load("translate").decode(SENTENCE, decoder, **{"slots": 20} if decoder == "nat-end" else {})
+    plain = Model(trace.replay.network, trace.source.values.tolist())
+    assert trace.decoder.decode(plain) == trace.output.tokens
+
+
+def test_the_example_that_opens_the_model_runs():
+    example = textwrap.dedent(explorer.model.__doc__.split("\n\n")[2])
+    names = {"torch": torch, "cross_entropy": torch.nn.functional.cross_entropy, "BEGIN": BEGIN, "END": END}
+    exec(example, names := names | {"Transformer": Transformer, "ModelConfig": ModelConfig})
+    assert names["logits"].shape == (1, 4, 20) and names["model"].embedding.table.grad.any()
 
 
 @pytest.mark.parametrize("decoder", ["greedy", "sample", "nat-end"])

@@ -49,7 +49,8 @@ class Script:
 
     def session(self, decoder, index=0):
         lengths, prefix = lambda: [logs(self.length)] * (index + 1), getattr(decoder, "prefix", ())
-        return Session(lambda q: self.answer([q])[0], lengths, index, index, BEGIN, END, 5, 5, prefix)
+        sizes = {"row": index, "index": index, "canvas": 5, "limit": 5, "prefix": prefix}
+        return Session(ask=lambda q: self.answer([q])[0], ask_lengths=lengths, begin=BEGIN, end=END, **sizes)
 
 
 def table(entries):
@@ -72,8 +73,8 @@ def random_script(seed):
 def decode(decoder, script, unchanged=()):
     session = script.session(decoder)
     session.recorder = recorder_for(decoder, END, unchanged)
-    output, log = session.run(decoder), session.recorder.passes
-    assert script.session(decoder).run(decoder) == replace(output, winner=(-1, 0))
+    output, log = session.decode_with(decoder), session.recorder.passes
+    assert script.session(decoder).decode_with(decoder) == replace(output, winner=(-1, 0))
     assert output.passes == len(log)
     return output, log
 

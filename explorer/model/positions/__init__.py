@@ -10,6 +10,6 @@ from explorer.model.positions.base import Positions
 
 
 def make_positions(name: str, length: int, config: ModelConfig) -> Positions:
-    """For sequences of up to `length` tokens."""
+    """The `SCHEME` of the file of that name, such as `Sinusoidal`, for sequences of up to `length` tokens."""
     scheme: type[Positions] = import_module(f"{__name__}.{name}").SCHEME
     return scheme(length, config)

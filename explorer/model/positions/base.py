@@ -9,7 +9,7 @@ from explorer.model.config import ModelConfig
 from explorer.model.probe import Probe
 
 
-class Order(NamedTuple):
+class InAttention(NamedTuple):
     """What self-attention is told about the order of the tokens. In the paper's model it is told nothing."""
 
     rotate: Callable[[Tensor], Tensor] | None = None  # applied to queries and to keys
@@ -17,7 +17,7 @@ class Order(NamedTuple):
 
 
 class Positions(nn.Module):
-    """A scheme overrides `add` or `order`. The tokens in hand are at `start` and after; earlier ones are cached."""
+    """A scheme overrides `add` or `in_attention`. The first `start` tokens are cached, and not in hand."""
 
     def __init__(self, length: int, config: ModelConfig) -> None:
         super().__init__()
@@ -25,8 +25,8 @@ class Positions(nn.Module):
     def add(self, x: Tensor, start: int, probe: Probe) -> Tensor:
         return x
 
-    def order(self, start: int, length: int, causal: bool) -> Order:
-        return Order()
+    def in_attention(self, start: int, length: int, causal: bool) -> InAttention:
+        return InAttention()
 
 
 class AddedPositions(Positions):

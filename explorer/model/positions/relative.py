@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from explorer.model.config import ModelConfig
-from explorer.model.positions.base import Order, Positions
+from explorer.model.positions.base import InAttention, Positions
 
 BUCKETS, FARTHEST = 32, 128
 
@@ -24,14 +24,14 @@ class Relative(Positions):
         super().__init__(length, config)
         self.biases = nn.Parameter(torch.randn(BUCKETS, config.heads))
 
-    def order(self, start: int, length: int, causal: bool) -> Order:
+    def in_attention(self, start: int, length: int, causal: bool) -> InAttention:
         keys = torch.arange(start + length, device=self.biases.device)
         ahead = keys - keys[start:, None]  # [query, key]: how far the key stands after the query
         if causal:
             buckets = bucket(ahead.abs(), BUCKETS)
         else:  # half of the buckets for each direction
             buckets = bucket(ahead.abs(), BUCKETS // 2) + BUCKETS // 2 * (ahead > 0)
-        return Order(bias=self.biases[buckets].permute(2, 0, 1)[None])
+        return InAttention(bias=self.biases[buckets].permute(2, 0, 1)[None])
 
 
 SCHEME = Relative

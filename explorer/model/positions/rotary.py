@@ -2,7 +2,7 @@
 
 Nothing is added to the embeddings. Self-attention takes each query's and key's numbers two at a time, as points in a
 plane, and rotates them by an angle that grows with the position. Rotating two vectors alike leaves their dot product
-as it was, so a score depends only on how far apart the two tokens are.
+as it was, so the positions affect a score only through the offset between the two tokens.
 """
 
 from functools import partial
@@ -12,7 +12,7 @@ from torch import Tensor
 
 from explorer.messages import ExplorerError
 from explorer.model.config import ModelConfig
-from explorer.model.positions.base import Order, Positions
+from explorer.model.positions.base import InAttention, Positions
 from explorer.model.positions.sinusoidal import angles
 
 
@@ -34,8 +34,8 @@ class Rotary(Positions):
             raise ExplorerError("error.rotary_width", width=config.width, heads=config.heads)
         self.register_buffer("angles", angles(length, head_width, config.position_base), persistent=False)
 
-    def order(self, start: int, length: int, causal: bool) -> Order:
-        return Order(rotate=partial(rotate, by=self.angles[start : start + length]))
+    def in_attention(self, start: int, length: int, causal: bool) -> InAttention:
+        return InAttention(rotate=partial(rotate, by=self.angles[start : start + length]))
 
 
 SCHEME = Rotary

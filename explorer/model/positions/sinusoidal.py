@@ -23,6 +23,8 @@ def sinusoids(length: int, width: int, base: float) -> Tensor:
 
 
 class Sinusoidal(AddedPositions):
+    """Its `add` gives x + table[position]."""
+
     def __init__(self, length: int, config: ModelConfig) -> None:
         super().__init__(length, config)
         self.register_buffer("table", sinusoids(length, config.width, config.position_base), persistent=False)

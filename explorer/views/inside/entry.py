@@ -130,5 +130,5 @@ def positions(walk: Walk) -> list[Any]:
         shape(say, total.shape, "positions", "width"),
         vectors(say("inside.values"), shown, say, *(first_numbers(*entry) for entry in shown.items())),
         table_card,
-        code(type(scheme).add if table_card else type(scheme).order, *helpers_of(scheme)),
+        code(type(scheme).add if table_card else type(scheme).in_attention, *helpers_of(scheme)),
     ]

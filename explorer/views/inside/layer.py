@@ -9,7 +9,7 @@ from explorer.model.attention import CrossAttention, SelfAttention
 from explorer.model.attention import attention as attention_formula
 from explorer.model.layers import AddAndNorm, FeedForward, make_norm
 from explorer.model.modes import Mode
-from explorer.model.positions.base import Order
+from explorer.model.positions.base import InAttention
 from explorer.views.axes import matrix
 from explorer.views.cell import vectors
 from explorer.views.inside.route import scheme_of
@@ -51,9 +51,9 @@ def attention(walk: Walk) -> list[Any]:
     weights = matrix(
         rows, names, walk.labels if kind == "decoder" else maps.axis.describe(say), max(map(maps.top, each))
     )
-    order = Order() if kind == "cross" else scheme_of(walk.network, kind).order(0, 1, causal=False)
-    size, biased = config.width // config.heads, order.bias is not None
-    product = "(R qᵢ) (R Kᵢ)ᵀ" if order.rotate else "qᵢ Kᵢᵀ"
+    positions = InAttention() if kind == "cross" else scheme_of(walk.network, kind).in_attention(0, 1, causal=False)
+    size, biased = config.width // config.heads, positions.bias is not None
+    product = "(R qᵢ) (R Kᵢ)ᵀ" if positions.rotate else "qᵢ Kᵢᵀ"
     return [
         h("p", say(f"stop.attention.{kind}"), " ", say("stop.attention.heads", heads=config.heads, size=size)),
         formula(f"headᵢ = softmax({product}{f' / √{size}' * config.scale_scores}{' + bias' * biased}) Vᵢ"),

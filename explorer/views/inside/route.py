@@ -32,7 +32,9 @@ def route(network: Transformer) -> list[Stop]:
         stops.append(Stop(side, "positions"))
         for sublayer in ("self", "cross", "feed_forward") if side == "decoder" else ("self", "feed_forward"):
             inner = "feed_forward" if sublayer == "feed_forward" else "attention"
-            rotates = sublayer == "self" and scheme_of(network, side).order(0, 1, causal=False).rotate is not None
+            rotates = (
+                sublayer == "self" and scheme_of(network, side).in_attention(0, 1, causal=False).rotate is not None
+            )
             parts = [*["rotation"] * rotates, inner, *["sum"] * config.residuals]
             stops += [
                 Stop(side, part, sublayer)
