@@ -108,7 +108,7 @@ def test_a_new_decoder_task_position_scheme_family_and_language(python, tmp_path
 
 def test_no_view_asks_for_a_decoders_name():
     sources = [path for folder in ("views", "web") for path in (ROOT / "explorer" / folder).rglob("*.[pj][ys]")]
-    names = re.compile("|".join(f'"{name}"' for name in DECODERS if name != "sample"))
+    names = re.compile("|".join(f'"{name}"' for name in DECODERS if name != "greedy"))  # Compare's yardstick
     assert sources and not [path for path in sources if names.search(path.read_text("utf-8"))]
 
 

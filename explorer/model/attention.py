@@ -20,6 +20,7 @@ def attention(
     probe: Probe = NO_PROBE,
 ) -> tuple[Tensor, Tensor]:
     """Equation 1, softmax(Q Kᵀ / √d) V: mix the values by how well each query matches each key."""
+    query, key = query.float(), key.float()  # 16-bit numbers could overflow in the product
     scores = probe("products", query @ key.transpose(-2, -1))  # [batch, head, query, key]
     if scaled:  # long vectors have large products, which would leave the softmax with one winner and no gradient
         scores = scores / math.sqrt(query.size(-1))
@@ -32,7 +33,7 @@ def attention(
     if mask is not None:
         weights = weights.masked_fill(~mask, 0)  # a query that may look nowhere would have NaN
     weights = probe("weights", weights)
-    return weights @ value, weights
+    return weights.to(value.dtype) @ value, weights
 
 
 class MultiHeadAttention(nn.Module):

@@ -97,7 +97,10 @@ def deferring_interrupts(run: Run) -> Iterator[None]:
 
 
 def drive(run: Run, keeper: Keeper, should_stop: Callable[[Progress], bool | None]) -> Checkpoint:
-    """Trains until the end, or until `should_stop` says so. A run that is cut short is saved even without a folder."""
+    """Trains until the end, or until `should_stop` says so. A run that is cut short is saved even without a folder.
+
+    One that is cut short in mid-step keeps its last save instead, if it has one.
+    """
     saves, saved_at = run.rank == 0, time.monotonic()
     try:
         with deferring_interrupts(run):
@@ -109,10 +112,11 @@ def drive(run: Run, keeper: Keeper, should_stop: Callable[[Progress], bool | Non
                     saved_at = time.monotonic()
             checkpoint = run.checkpoint(scored=saves)
     except (Exception, KeyboardInterrupt):
-        if saves and run.history.losses:
+        if saves and run.history.losses and (run.whole or not (keeper.folder or keeper.written)):
             run.status = "diverged" if run.status == "diverged" else "stopped"
             keeper.save(run, run.checkpoint())
         raise
     if saves and (keeper.out or run.interrupted):
-        keeper.save(run, checkpoint)
+        with deferring_interrupts(run):
+            keeper.save(run, checkpoint)
     return checkpoint

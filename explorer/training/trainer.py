@@ -82,6 +82,7 @@ class Run:
         self.step, self.seconds = 0, 0.0
         self.status: Status = "running"
         self.interrupted = False  # by Ctrl+C
+        self.whole = True  # False while steps are under way, whose weights are not yet known to be good
         self.notes: list[Message] = []
         self.history = History()
         self.snapshots: dict[int, Weights] = {}
@@ -97,6 +98,7 @@ class Run:
         good = self.step, self.copy_weights()
         while self.status == "running":
             before, started = (self.step, self.copy_weights()), time.perf_counter()
+            self.whole = False
             losses, tokens = self.train_a_while(started)
             elapsed = time.perf_counter() - started
             self.seconds += elapsed
@@ -106,8 +108,10 @@ class Run:
             good = before if sane[0] else good
             if not all(sane):
                 self.go_back(*good)
+                self.whole = True
                 return
             self.note(losses)
+            self.whole = True
             if self.step == self.recipe.steps:
                 self.status = "finished"
             left = (self.recipe.steps - self.step) * (self.seconds - began[1]) / (self.step - began[0])

@@ -3,6 +3,7 @@
 import json
 import shutil
 import signal
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -102,3 +103,19 @@ def test_an_edited_card_outlives_a_resume_and_an_overwrite(tmp_path, load):
     assert "4 steps took" in (tmp_path / "MODEL_CARD.md").read_text()
     load("sort").save(tmp_path, overwrite=True)
     assert (tmp_path / "README.md").read_text() == edited and "# sort" in (tmp_path / "MODEL_CARD.md").read_text()
+
+
+def test_ctrl_c_during_the_last_save_waits_for_it(tmp_path, monkeypatch):
+    presses = [signal.SIGINT]
+    monkeypatch.setattr("os.fsync", lambda _: presses and signal.raise_signal(presses.pop()))
+    with suppress(KeyboardInterrupt):
+        train(tmp_path)
+    assert not presses and step_of(tmp_path) == 4
+
+
+def test_half_a_step_never_replaces_a_whole_save(tmp_path, monkeypatch):
+    train(tmp_path, stop=True)
+    monkeypatch.setattr("explorer.training.trainer.counts", lambda _: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        train(tmp_path)
+    assert step_of(tmp_path) == 2

@@ -155,3 +155,9 @@ def test_a_lesson_shows_only_its_own_experiment_and_offers_it_until_it_has_run(v
         page.set(list(walk(page.ask("sidebar").nodes))[-1][1]["set"])
     assert page.scene["train"]["watch"] == []
     assert [node[1]["args"] for node in walk(page.ask("sidebar").nodes) if "act" in node[1]] == ["mask"]
+
+
+def test_options_that_the_page_passes_over_are_passed_over_in_a_lesson(tmp_path):
+    lanes = "[{decoder: beam, options: {width: null}}, {decoder: greedy, options: {width: 3}}]"
+    (tmp_path / "mine.yaml").write_text(f"title: A\nsteps: [{{kind: read, text: B, show: {{lanes: {lanes}}}}}]")
+    assert read_lessons(tmp_path)["mine"].title == "A"

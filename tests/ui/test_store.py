@@ -113,3 +113,26 @@ def test_what_a_killed_app_left_is_removed_at_the_next_start_and_a_living_apps_i
     start_app()
     python("-c", "from explorer.ui.store.scratch import *; remove_leftovers()")
     assert not left.exists() and scratch.app_folder().exists()
+
+
+def test_a_hidden_upload_is_trained_on_and_a_damaged_overlay_leaves_the_list(start_app):
+    page = start_app()
+    page.set({"train.task": "pairs"})
+    page.upload("add_data", ".pairs.tsv", "".join(f"a{n}\tb{n}\n" for n in range(40)).encode())
+    run = page.train(steps=2)
+    assert "Finished" in text_of(page.until("runs").nodes)
+    (folder,) = page.site.store.folder.glob(f"**/{run}/model")
+    (folder / "model.safetensors").write_bytes(b"damaged")
+    (folder / "config.json").touch()
+    page.set({"model": None, f"train.overlay.{run}": True})
+    shown = page.ask("models").nodes
+    assert "Delete" in text_of(shown) and "note error" in str(shown)
+
+
+def test_pasting_does_not_push_out_another_tasks_upload(start_app):
+    page = start_app()
+    page.ask("paste_data", ["a,b\n" * 9])
+    page.set({"train.other_tasks.recordings": {"data": (first := page.scene["train"]["data"])}})
+    for _ in range(9):
+        page.ask("paste_data", ["c,d\n" * 9])
+    assert first in next(iter(page.site.visitors.known.values())).data_sets

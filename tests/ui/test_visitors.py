@@ -69,9 +69,10 @@ def test_a_shared_server_opens_no_path_and_no_hub_id(visitor, load, tmp_path, hu
 def test_publishing_on_a_shared_server_never_uses_the_hosts_token(visitor, model_zip, hub):
     page = visitor()
     page.upload("add_model", "mine.zip", model_zip)
-    page.set({"train.publishing": page.scene["model"]})
-    assert page.ask("publish_model", ["mine", " ", False]).error == say("error.own_token") and not hub
-    while (reply := page.ask("publish_model", ["mine", "hf_student", False])).again:
+    page.set({"train.publishing": (model := page.scene["model"])})
+    assert page.ask("publish_model", ["mine", " ", False, model]).error == say("error.own_token") and not hub
+    page.set({"train.publishing": "another-form-that-was-opened-meanwhile"})
+    while (reply := page.ask("publish_model", ["mine", "hf_student", False, model])).again:
         assert "Publishing mine…" in reply.notice
     assert "student/mine" in reply.notice
     assert hub["model", "student/mine"]["private"]

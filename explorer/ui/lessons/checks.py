@@ -36,6 +36,9 @@ def check_lane(lane: LaneChoice, usual: str, checkpoint: Checkpoint | None) -> N
     among(name, DECODERS, "decoder")
     settings = settings_of(DECODERS[name])
     options = {key: x for key, x in (lane.options | lane.per_input).items() if key not in ("unchanged", "held")}
+    # As in the page, an empty option and one that belongs to another decoder are passed over.
+    others = {option for decoder in DECODERS.values() for option in settings_of(decoder)} - settings.keys()
+    options = {key: x for key, x in options.items() if x not in (None, "") and key not in others}
     refuse_unknown(options, list(settings))
     for option, value in options.items():
         if settings[option].in_page:

@@ -46,17 +46,19 @@ def models(visit: Visit) -> Reply:
     heading = h(
         "div.wraps", h("h2.grows", say("models.title")), upload_button(say("models.upload"), "add_model", ".zip"), named
     )
-    overlaid = [
-        (model.title(say), visit.open(model.id)[1].history)
-        for model in own
-        if choice.overlay.get(model.id) and model.path
-    ]
+    overlaid, damaged = [], []
+    for model in (model for model in own if choice.overlay.get(model.id) and model.path):
+        try:
+            overlaid.append((model.title(say), visit.open(model.id)[1].history))
+        except ExplorerError as error:
+            damaged.append(h("p.note.error", say(error.message)))
     kept = "models.fleeting" if not store.lasts else "models.kept_for" if store.days else "models.kept"
     card = h(
         "div.card",
         heading,
         h("p.hint", say(kept if own else "models.none", days=store.days, folder=str(store.folder))),
         (model_row(visit, model) for model in reversed(own)),
+        damaged,
     )
     return Reply([card, overlay_cards(visit, overlaid)] if overlaid else [card])
 
@@ -91,7 +93,7 @@ def model_row(visit: Visit, own: OwnModel) -> Node:
         opener("rename", "renaming"),
         button("delete", act="delete_model", args=own.id, data_confirm=say("models.confirm", name=own.title(say))),
         choice.renaming == own.id and rename_form(visit, own),
-        choice.publishing == own.id and publish_form(visit),
+        choice.publishing == own.id and publish_form(visit, own),
         bool(own.record.name) and h("p.hint", say(own.record.title)),
         bool(own.record.task) and h("p.hint.wraps", run),
         (scores := scores_line(visit, own)) and h("p.hint", scores),
@@ -112,7 +114,7 @@ def rename_form(visit: Visit, own: OwnModel) -> Node:
     return h("form.wraps.publish", field, h("button.primary", say("models.rename")), act="rename_model")
 
 
-def publish_form(visit: Visit) -> Node:
+def publish_form(visit: Visit, own: OwnModel) -> Node:
     say = visit.say
     token = say("publish.token" if visit.site.limits.shared else "publish.token_optional")
     return h(
@@ -124,6 +126,7 @@ def publish_form(visit: Visit) -> Node:
             h("input", type="password", autocomplete="off", required=visit.site.limits.shared),
         ),
         h("label.field", h("input", type="checkbox"), h("span", say("publish.public"))),
+        h("input", type="hidden", value=own.id),
         h("button.primary", say("publish.go")),
         h("small", say("publish.text")),
         act="publish_model",
@@ -181,12 +184,14 @@ def delete_model(visit: Visit, name: str) -> Reply:
 
 
 @action
-def publish_model(visit: Visit, fields: tuple[str, str, bool]) -> Reply:
+def publish_model(visit: Visit, fields: tuple[str, str, bool, str]) -> Reply:
+    """The page asks again until it is done, and another form may be open by then. So the form names its model."""
     name, token, public = str(fields[0]).strip(), str(fields[1]).strip(), fields[2] is True
     if visit.site.limits.shared and not token:  # or the Hub client would reach for the host's
         raise ExplorerError("error.own_token")
-    checkpoint = visit.open(visit.own(visit.scene.train.publishing).id)[1]
-    key = (visit.scene.train.publishing, name, public, hashlib.sha256(token.encode()).digest())
+    model = visit.own(str(fields[3])).id
+    checkpoint = visit.open(model)[1]
+    key = (model, name, public, hashlib.sha256(token.encode()).digest())
 
     def publish(_: OnProgress) -> str:
         files = serialise(replace(checkpoint, snapshots={}))
@@ -194,4 +199,5 @@ def publish_model(visit: Visit, fields: tuple[str, str, bool]) -> Reply:
 
     published = visit.site.publishing.get(key, publish, "wait.publish", name=name)
     visit.site.publishing.forget(key)
-    return Reply(set={"train.publishing": None}, notice=visit.say("publish.done", name=published))
+    closed = {"train.publishing": None} if visit.scene.train.publishing == model else {}
+    return Reply(set=closed, notice=visit.say("publish.done", name=published))

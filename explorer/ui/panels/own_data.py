@@ -47,13 +47,14 @@ def data_panel(visit: Visit, plan: Plan | None, values: dict[str, Any]) -> tuple
             [h("span.file", say("data.test_file", name=file.path.name)) for file in found.test],
             kind == "pairs" and upload_button(say("data.add"), "add_file", accepted, multiple=True),
             upload_button(say("data.add_test"), "add_test", accepted, multiple=True),
-            h("button.small", say("data.remove"), set={"train.data": None}),
         ]
         encodings = {"auto": say("choice.auto")} | {name: name for name in ENCODINGS}
         settings = [picker(say("setting.encoding"), "train.settings.encoding", encodings, values["encoding"])]
         settings += fields("separator", "header", *("tokenizer", "vocabulary") * (kind != "digits"))
     elif task.name in ("speech", "speech-translate"):
         controls += fields("real_voices")
+    if visit.scene.train.data:  # even if the upload is gone, as it is after a restart
+        controls.append(h("button.small", say("data.remove"), set={"train.data": None}))
     paste = h(
         "textarea", rows=3, value="", draft="pasted", placeholder=say("data.paste_hint"), aria_label=say("data.paste")
     )
@@ -83,7 +84,8 @@ def use(visit: Visit, data_set: DataSet, new_layout: bool = True) -> Reply:
         raise ExplorerError("error.many_files", limit=MOST_FILES)
     visit.site.limits.check("upload_megabytes", sum(file.size for file in files) >> 20)
     layout = {f"train.settings.{name}": None for name in LAYOUT} if new_layout else {}
-    return Reply(set={"train.data": visit.uploader().add_data_set(data_set), **layout})
+    in_use = [form.data for form in visit.scene.train.other_tasks.values()]
+    return Reply(set={"train.data": visit.uploader().add_data_set(data_set, in_use), **layout})
 
 
 def received(visit: Visit, uploaded: Any) -> tuple[Upload, ...]:

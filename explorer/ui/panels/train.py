@@ -10,6 +10,7 @@ from explorer.training.experiments import EXPERIMENTS
 from explorer.training.plan import PRESETS, SETTINGS, Plan, make_plan
 from explorer.ui.panels.own_data import data_panel
 from explorer.ui.panels.registry import action, panel
+from explorer.ui.panels.runs import watching
 from explorer.ui.state.choices import DATA_SETTINGS, GROUPS, chosen_plan, chosen_settings
 from explorer.ui.state.own_models import OwnModel
 from explorer.ui.state.replies import Reply
@@ -88,8 +89,8 @@ def submit(visit: Visit, plans: list[tuple[Plan, Message]], experiment: str = ""
     site, started = visit.site, []
     with site.shelving:
         going = [own for own in visit.own_models() if own.going]
-        if same := [own.id for plan, _ in plans for own in going if is_run_of(own, plan, experiment)]:
-            return same  # the button was pressed twice
+        if same := [own for plan, _ in plans for own in going if is_run_of(own, plan, experiment)]:
+            return watching(visit, same[0])  # the button was pressed twice
         visit.check_room(new_models=len(plans), runs=[plan for plan, _ in plans])
         for plan, title in plans:
             record = Record(0, title, 0, "", experiment, plan.task, plan.settings, app=str(app_folder()))

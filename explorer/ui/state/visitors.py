@@ -2,6 +2,7 @@
 
 import threading
 from collections import OrderedDict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
@@ -13,7 +14,7 @@ from explorer.ui.store.shelves import new_id
 
 T = TypeVar("T")
 MOST_VISITORS = 500
-MOST_CLIPS, MOST_DATA_SETS = 6, 4
+MOST_CLIPS, MOST_DATA_SETS = 6, 6
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,9 @@ class Visitor:
     def add_clip(self, clip: Upload) -> str:
         return add_to(self.clips, clip, MOST_CLIPS)
 
-    def add_data_set(self, data_set: DataSet) -> str:
+    def add_data_set(self, data_set: DataSet, in_use: Iterable[str | None] = ()) -> str:
+        for name in self.data_sets.keys() & set(in_use):
+            self.data_sets.move_to_end(name)
         return add_to(self.data_sets, data_set, MOST_DATA_SETS)
 
     def clip(self, name: str) -> Path:

@@ -74,7 +74,9 @@ class Stored:
 
     def files(self, part: str) -> list[Path]:
         """`DATA` or `TEST`, in the order in which they were given."""
-        return sorted((self.folder / part).glob("*/[!.]*"))
+        folders = sorted((self.folder / part).glob("[0-9]*"))
+        # Each holds one file. A hidden file beside it is the system's, such as .DS_Store.
+        return [file for folder in folders for file in sorted(folder.iterdir(), key=lambda f: f.name[0] == ".")[:1]]
 
     def clip(self, number: int) -> Path:
         """One of a few held-out recordings, to try the model on. They are no part of the checkpoint."""
