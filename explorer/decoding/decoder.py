@@ -1,4 +1,7 @@
-"""What all decoders have in common. A decoder is its options, a few traits, and one method."""
+"""What all decoding algorithms have in common: their options, a few traits, and one method.
+
+In this folder, a "decoder" is such an algorithm. It uses the Transformer's decoder stack through `model.py`.
+"""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -33,4 +36,4 @@ class Decoder(Checked, ABC):
 @dataclass(frozen=True, kw_only=True)
 class Autoregressive(Decoder):
     modes: ClassVar[tuple[Mode, ...]] = (Mode.AR,)
-    prefix: tuple[int, ...] = ()  # tokens that the user forces; until they are written, the model offers no others
+    prefix: tuple[int, ...] = ()  # tokens that the app's user forces; `inference/session.py` offers no others at first

@@ -1,13 +1,26 @@
 """An encoder-decoder Transformer, after "Attention Is All You Need" (Vaswani et al., 2017), in plain PyTorch.
 
-From tokens to a training step:
+This is a whole program. It teaches a model to reverse three tokens, and then has it write the answer.
 
+    import torch
+    from explorer.model.config import ModelConfig
+    from explorer.model.transformer import Transformer
+    BEGIN, END = 1, 2
     model = Transformer(ModelConfig(), vocabulary=20)
     source = torch.tensor([[7, 8, 9, END]])
     target = torch.tensor([[BEGIN, 9, 8, 7, END]])
-    logits = model(source, target[:, :-1])  # [batch, position, vocabulary]
-    loss = cross_entropy(logits[0], target[0, 1:])  # each position should predict the token after it
-    loss.backward()
+    optimizer = torch.optim.Adam(model.parameters(), lr=0.001)
+    for step in range(50):
+        logits = model(source, target[:, :-1])  # [batch, position, vocabulary]
+        loss = torch.nn.functional.cross_entropy(logits[0], target[0, 1:])  # each position predicts the next token
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+    written = [BEGIN]
+    while written[-1] != END:  # greedy decoding
+        logits = model(source, torch.tensor([written]))
+        written.append(int(logits[0, -1].argmax()))
+    assert written == [BEGIN, 9, 8, 7, END]
 
 Read these in order. The numbers are the paper's sections.
 
@@ -19,10 +32,13 @@ Read these in order. The numbers are the paper's sections.
     positions/sinusoidal.py   how the model learns of order (3.5)
     loss.py                   what training makes small (5)
 
-Then go on to `decoding/model.py` and `decoding/greedy.py`, which turn logits into an output.
+    cache.py                  what is kept from one generated token to the next
 
-On a first reading, skip every line marked "not in the paper", and everything about `probe`: `probe("name", x)` returns
-`x` and lets the app draw it, and `probe.at("encoder")` only puts "encoder." before the names that follow.
+Then go on to `decoding/model.py` and `decoding/greedy.py`, which turn logits into an output. The app's own training
+step, with batches and a schedule, is in `training/step.py`.
+
+On a first reading, pass over `probe`: `x = probe("name", x)` leaves `x` as it is, and lets the app draw it. Pass over
+what is marked "not in the paper" too. The paper's model does nothing with the argument `positions`.
 
 The defaults in `config.py` differ from the paper's, so that a small model learns in seconds: the norm comes before
 each sublayer, there is no dropout, and the sinusoids turn faster. The `paper` preset has the paper's settings.

@@ -20,20 +20,24 @@ def attention(
     probe: Probe = NO_PROBE,
 ) -> tuple[Tensor, Tensor]:
     """Equation 1, softmax(Q Kᵀ / √d) V: mix the values by how well each query matches each key."""
-    query, key = query.float(), key.float()  # 16-bit numbers could overflow in the product
-    scores = probe("products", query @ key.transpose(-2, -1))  # [batch, head, query, key]
+    scores = query.float() @ key.float().transpose(-2, -1)  # [batch, head, query, key]; 16 bits could overflow
+    scores = probe("products", scores)
     if scaled:  # long vectors have large products, which would leave the softmax with one winner and no gradient
         scores = scores / math.sqrt(query.size(-1))
     if bias is not None:
         scores = scores + probe("bias", bias)
     scores = probe("scores", scores)
-    if mask is not None:
-        scores = scores.masked_fill(~mask, -math.inf)  # exp(-inf) is 0, so a hidden key gets no weight
-    weights = scores.softmax(dim=-1)  # each query's weights add up to 1
-    if mask is not None:
-        weights = weights.masked_fill(~mask, 0)  # a query that may look nowhere would have NaN
+    weights = masked_softmax(scores, mask)
     weights = probe("weights", weights)
     return weights.to(value.dtype) @ value, weights
+
+
+def masked_softmax(scores: Tensor, mask: Tensor | None) -> Tensor:
+    """Each query's weights add up to 1, over the keys that it may look at."""
+    if mask is None:
+        return scores.softmax(dim=-1)
+    weights = scores.masked_fill(~mask, -math.inf).softmax(dim=-1)  # exp(-inf) is 0, so a hidden key gets no weight
+    return weights.masked_fill(~mask, 0)  # a query that may look nowhere would have NaN
 
 
 class MultiHeadAttention(nn.Module):
@@ -64,22 +68,31 @@ class MultiHeadAttention(nn.Module):
         heads, _ = attention(query, key, value, mask, bias, self.scaled, probe)
         return heads
 
+    def combine(self, heads: Tensor, probe: Probe) -> Tensor:
+        """Concat(head 1, ..., head h) W^O"""
+        heads = probe("heads", heads)
+        joined = self.join_heads(heads)
+        joined = probe("joined", joined)
+        return self.output(joined)
+
 
 class SelfAttention(MultiHeadAttention):
     """Queries, keys and values all come from the same tokens."""
 
     def forward(
-        self, x: Tensor, probe: Probe, mask: Tensor | None, positions: InAttention, cache: Cache | None = None
+        self, x: Tensor, mask: Tensor | None, positions: InAttention, cache: Cache | None, probe: Probe
     ) -> Tensor:
-        query = probe("query", self.split_heads(self.query(x)))
-        key = probe("key", self.split_heads(self.key(x)))
-        value = probe("value", self.split_heads(self.value(x)))
+        query = self.split_heads(self.query(x))
+        key = self.split_heads(self.key(x))
+        value = self.split_heads(self.value(x))
+        query, key, value = probe("query", query), probe("key", key), probe("value", value)
         if positions.rotate is not None:  # not in the paper; see positions/rotary.py
-            query, key = probe("rotated_query", positions.rotate(query)), probe("rotated_key", positions.rotate(key))
+            query, key = positions.rotate(query), positions.rotate(key)
+            query, key = probe("rotated_query", query), probe("rotated_key", key)
         if cache is not None:  # x holds only the new tokens, which look at the earlier ones too
             key, value = cache.extend(self, key, value)
-        heads = probe("heads", self.attend(query, key, value, mask, positions.bias, probe))
-        return self.output(probe("joined", self.join_heads(heads)))
+        heads = self.attend(query, key, value, mask, positions.bias, probe)
+        return self.combine(heads, probe)
 
 
 class CrossAttention(MultiHeadAttention):
@@ -87,11 +100,12 @@ class CrossAttention(MultiHeadAttention):
 
     def keys_values(self, encoded: Tensor, probe: Probe) -> KeysValues:
         """Apart from `forward`, since the encoded source does not change while the decoder writes."""
-        key = probe("key", self.split_heads(self.key(encoded)))
-        value = probe("value", self.split_heads(self.value(encoded)))
-        return KeysValues(key, value)
+        key = self.split_heads(self.key(encoded))
+        value = self.split_heads(self.value(encoded))
+        return KeysValues(probe("key", key), probe("value", value))
 
-    def forward(self, x: Tensor, probe: Probe, source: KeysValues, mask: Tensor | None) -> Tensor:
-        query = probe("query", self.split_heads(self.query(x)))
-        heads = probe("heads", self.attend(query, source.key, source.value, mask, None, probe))
-        return self.output(probe("joined", self.join_heads(heads)))
+    def forward(self, x: Tensor, memory: KeysValues, mask: Tensor | None, probe: Probe) -> Tensor:
+        query = self.split_heads(self.query(x))
+        query = probe("query", query)
+        heads = self.attend(query, memory.key, memory.value, mask, None, probe)
+        return self.combine(heads, probe)

@@ -36,8 +36,11 @@ class Cache:
     Under the look-ahead mask, a later token cannot change them. So each pass needs to compute only its new token.
     """
 
-    length: int = 0
     past: dict[nn.Module, KeysValues] = field(default_factory=dict)
+
+    @property
+    def length(self) -> int:
+        return next(iter(self.past.values())).key.size(2) if self.past else 0
 
     def extend(self, layer: nn.Module, key: Tensor, value: Tensor) -> KeysValues:
         """Adds the new tokens' keys and values, and returns those of all tokens."""
@@ -50,9 +53,8 @@ class Cache:
     def forget(self, start: int) -> None:
         """Drops the tokens from `start` on, so that others can be read in their place."""
         if start < self.length:
-            self.length = start
             for layer, (key, value) in self.past.items():
                 self.past[layer] = KeysValues(key[:, :, :start], value[:, :, :start])
 
     def select(self, rows: Tensor) -> "Cache":
-        return Cache(self.length, {layer: past.select(rows) for layer, past in self.past.items()})
+        return Cache({layer: past.select(rows) for layer, past in self.past.items()})

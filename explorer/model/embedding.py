@@ -20,8 +20,10 @@ class Embedding(nn.Module):
 
     def forward(self, tokens: Tensor, probe: Probe) -> Tensor:
         """[batch, position] -> [batch, position, width]"""
-        rows = probe("lookup", nn.functional.embedding(tokens, self.table))
-        return probe("embedding", rows * self.scale)
+        rows = nn.functional.embedding(tokens, self.table)
+        rows = probe("lookup", rows)
+        x = rows * self.scale
+        return probe("embedding", x)
 
     def logits(self, x: Tensor) -> Tensor:
         """How well each vector matches each token's row: [..., width] -> [..., vocabulary]."""

@@ -23,11 +23,9 @@ class EncoderLayer(nn.Module):
         self.around_feed_forward = AddAndNorm(config)
 
     def forward(self, x: Tensor, mask: Tensor | None, positions: InAttention, probe: Probe) -> Tensor:
-        def self_attention(x: Tensor, probe: Probe) -> Tensor:
-            return self.self_attention(x, probe, mask, positions)
-
-        x = self.around_self_attention(x, self_attention, probe.at("self"))
-        x = self.around_feed_forward(x, self.feed_forward, probe.at("feed_forward"))
+        first, last = probe.at("self"), probe.at("feed_forward")
+        x = self.around_self_attention(x, lambda x: self.self_attention(x, mask, positions, None, first), first)
+        x = self.around_feed_forward(x, lambda x: self.feed_forward(x, last), last)
         return probe("output", x)
 
 
@@ -47,30 +45,21 @@ class DecoderLayer(nn.Module):
         self,
         x: Tensor,
         mask: Tensor | None,
-        source: KeysValues,
+        memory: KeysValues,  # made of the encoded source
         source_mask: Tensor | None,
         positions: InAttention,
         cache: Cache | None,
         probe: Probe,
     ) -> Tensor:
-        def self_attention(x: Tensor, probe: Probe) -> Tensor:
-            return self.self_attention(x, probe, mask, positions, cache)
-
-        def cross_attention(x: Tensor, probe: Probe) -> Tensor:
-            return self.cross_attention(x, probe, source, source_mask)
-
-        x = self.around_self_attention(x, self_attention, probe.at("self"))
-        x = self.around_cross_attention(x, cross_attention, probe.at("cross"))
-        x = self.around_feed_forward(x, self.feed_forward, probe.at("feed_forward"))
+        first, middle, last = probe.at("self"), probe.at("cross"), probe.at("feed_forward")
+        x = self.around_self_attention(x, lambda x: self.self_attention(x, mask, positions, cache, first), first)
+        x = self.around_cross_attention(x, lambda x: self.cross_attention(x, memory, source_mask, middle), middle)
+        x = self.around_feed_forward(x, lambda x: self.feed_forward(x, last), last)
         return probe("output", x)
 
 
 class AddAndNorm(nn.Module):
-    """The residual connection and the layer norm around a sublayer (The Annotated Transformer's SublayerConnection).
-
-    With the norm after, as in the paper:     norm(x + sublayer(x))
-    With the norm before, which trains more easily:     x + sublayer(norm(x))
-    """
+    """The residual connection and the layer norm around a sublayer (The Annotated Transformer's SublayerConnection)."""
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
@@ -78,16 +67,22 @@ class AddAndNorm(nn.Module):
         self.norm = make_norm(config)
         self.dropout = nn.Dropout(config.dropout)
 
-    def forward(self, x: Tensor, sublayer: Callable[[Tensor, Probe], Tensor], probe: Probe) -> Tensor:
-        x = residual = probe("input", x)
-        if self.config.norm == "before":
-            x = probe("normed", self.norm(x))
-        x = self.dropout(probe("change", sublayer(x, probe)))
-        if self.config.residuals:
-            x = probe("sum", residual + x)
-        if self.config.norm == "after":
-            x = probe("normed", self.norm(x))
-        return x
+    def forward(self, x: Tensor, sublayer: Callable[[Tensor], Tensor], probe: Probe) -> Tensor:
+        x = probe("input", x)
+        if self.config.norm == "before":  # x + sublayer(norm(x)), which trains more easily
+            normed = self.norm(x)
+            normed = probe("normed", normed)
+            return self.add(x, sublayer(normed), probe)
+        else:  # norm(x + sublayer(x)), as in the paper
+            normed = self.norm(self.add(x, sublayer(x), probe))
+            return probe("normed", normed)
+
+    def add(self, x: Tensor, change: Tensor, probe: Probe) -> Tensor:
+        change = probe("change", change)
+        if not self.config.residuals:  # an experiment, to show what they are for
+            return self.dropout(change)
+        total = x + self.dropout(change)
+        return probe("sum", total)
 
 
 class FeedForward(nn.Module):
@@ -100,7 +95,8 @@ class FeedForward(nn.Module):
         self.contract = nn.Linear(config.feed_forward, config.width)
 
     def forward(self, x: Tensor, probe: Probe) -> Tensor:
-        hidden = probe("hidden", self.activation(self.expand(x)))  # [batch, position, feed-forward size]
+        hidden = self.activation(self.expand(x))  # [batch, position, feed-forward size]
+        hidden = probe("hidden", hidden)
         return self.contract(hidden)
 
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
+from explorer.model.cache import Memory
 from explorer.model.masks import PAD
 from explorer.model.modes import Mode
 from explorer.model.transformer import Transformer
@@ -43,17 +44,16 @@ class Loss(nn.Module):
 
     def forward(self, batch: Batch, nat_mode: Mode | None = None) -> Losses:
         """Each loss is summed over its answers. Without `nat_mode`, only AR is trained."""
-        memory = self.model.encode(batch.source, batch.is_real)
-        states = self.model.decode(batch.ar_read, memory, Mode.AR, batch.ar_read != PAD)
-        ar = self.token_loss(states, batch.ar_answers)
+        memory = self.model.encode(batch.source, batch.is_real)  # once, for all three
+        ar = self.next_token_loss(batch, memory)
         if nat_mode is None:
-            return Losses(ar, nat=ar * 0, length=ar * 0)
+            return Losses(ar, nat=ar.new_zeros(()), length=ar.new_zeros(()))
+        return Losses(ar, self.blank_loss(batch, memory, nat_mode), self.length_loss(batch, memory))
 
-        # Not in the paper.
-        states = self.model.decode(batch.nat_read, memory, nat_mode, batch.nat_read != PAD)
-        nat = self.token_loss(states, batch.nat_answers)
-        length = cross_entropy(self.model.length_predictor(memory), batch.lengths, reduction="sum")
-        return Losses(ar, nat, length)
+    def next_token_loss(self, batch: Batch, memory: Memory) -> Tensor:
+        """The same as `cross_entropy(model(source, ar_read), ar_answers)`."""
+        states = self.model.decode(batch.ar_read, memory, Mode.AR, batch.ar_read != PAD)
+        return self.token_loss(states, batch.ar_answers)
 
     def token_loss(self, states: Tensor, answers: Tensor) -> Tensor:
         """Without label smoothing, the sum of −log p(answer) over all positions whose answer is not PAD."""
@@ -61,3 +61,12 @@ class Loss(nn.Module):
         return cross_entropy(
             logits, answers.flatten(), ignore_index=PAD, label_smoothing=self.label_smoothing, reduction="sum"
         )
+
+    # Not in the paper: the two losses of NAT.
+
+    def blank_loss(self, batch: Batch, memory: Memory, mode: Mode) -> Tensor:
+        states = self.model.decode(batch.nat_read, memory, mode, batch.nat_read != PAD)
+        return self.token_loss(states, batch.nat_answers)
+
+    def length_loss(self, batch: Batch, memory: Memory) -> Tensor:
+        return cross_entropy(self.model.length_predictor(memory), batch.lengths, reduction="sum")

@@ -21,6 +21,7 @@ from explorer.model.length import LengthPredictor
 from explorer.model.masks import PAD, look_ahead_mask, padding_mask
 from explorer.model.modes import Mode
 from explorer.model.positions import make_positions
+from explorer.model.positions.base import InAttention
 from explorer.model.probe import NO_PROBE, Probe
 
 
@@ -59,19 +60,13 @@ class Transformer(nn.Module):
 
     def encode(self, source: Tensor, is_real: Tensor | None = None, probe: Probe = NO_PROBE) -> Memory:
         """Tokens [batch, source] -> a vector for each, which knows of all the others. `is_real` is False on padding."""
-        probe, decoder_probe = probe.at("encoder"), probe.at("decoder")
-        if self.audio is None:
-            x = self.embedding(source, probe)  # [batch, source, width]
-        else:  # not in the paper: the source is a spectrogram [batch, frame, band]
-            x, is_real = self.audio(source, is_real, probe)
-        x = self.dropout(self.source_positions.add(x, 0, probe))
-
+        x, is_real, positions = self.embed_source(source, is_real, probe.at("encoder"))
         mask = padding_mask(is_real)
-        positions = self.source_positions.in_attention(0, x.size(1), causal=False)  # not in the paper
         for index, layer in enumerate(self.encoder):
-            x = layer(x, mask, positions, probe.at(index))
-        x = probe("output", self.encoder_norm(x))
-        return Memory(x, is_real, self.cross_keys_values(x, decoder_probe))
+            x = layer(x, mask, positions, probe.at(f"encoder.{index}"))
+        x = self.encoder_norm(x)
+        x = probe("encoder.output", x)
+        return Memory(x, is_real, self.cross_keys_values(x, probe))
 
     def decode(
         self,
@@ -86,36 +81,53 @@ class Transformer(nn.Module):
 
         A `cache` remembers the tokens of earlier calls, so that `target` need hold only the new ones.
         """
-        probe = probe.at("decoder")
-        start, length = cache.length if cache else 0, target.size(1)
-        x = self.embedding(target, probe)  # [batch, target, width]
-        x = self.target_positions.add(x, start, probe)
-        x = x + probe("mode", self.modes[mode])  # not in the paper: tells the decoder whether this is AR or NAT
-        x = self.dropout(x)
-
-        causal = self.hides_later_tokens(mode)
-        # Padding comes last, so the look-ahead mask hides it too.
-        mask = look_ahead_mask(start, length, x.device) if causal else padding_mask(is_real)
-        if mask is not None:
-            mask = probe("mask", mask)
-
+        start = cache.length if cache else 0  # the position of the first of these tokens
+        x, positions = self.embed_target(target, start, mode, probe.at("decoder"))
+        mask = self.target_mask(target, start, mode, is_real, probe)
         source_mask = padding_mask(memory.is_real)
-        positions = self.target_positions.in_attention(start, length, causal)  # not in the paper
         for index, layer in enumerate(self.decoder):
-            x = layer(x, mask, memory.keys_values[index], source_mask, positions, cache, probe.at(index))
-        if cache:
-            cache.length += length
-        return probe("output", self.decoder_norm(x))
+            x = layer(x, mask, memory.keys_values[index], source_mask, positions, cache, probe.at(f"decoder.{index}"))
+        x = self.decoder_norm(x)
+        return probe("decoder.output", x)
+
+    def embed_source(
+        self, source: Tensor, is_real: Tensor | None, probe: Probe
+    ) -> tuple[Tensor, Tensor | None, InAttention]:
+        """Each token's embedding plus its position's vector: [batch, source] -> [batch, source, width]."""
+        if self.audio is None:
+            x = self.embedding(source, probe)
+        else:  # not in the paper: the source is a spectrogram [batch, frame, band]
+            x, is_real = self.audio(source, is_real, probe)
+        x = self.source_positions.add(x, 0, probe)  # x + sinusoids
+        return self.dropout(x), is_real, self.source_positions.in_attention(0, x.size(1), causal=False)
+
+    def embed_target(self, target: Tensor, start: int, mode: Mode, probe: Probe) -> tuple[Tensor, InAttention]:
+        """The same for the target. Rotary and relative positions add nothing here; they act `in_attention` instead."""
+        x = self.embedding(target, probe)
+        x = self.target_positions.add(x, start, probe)  # x + sinusoids
+        x = x + probe("mode", self.modes[mode])  # not in the paper: tells the decoder whether this is AR or NAT
+        return self.dropout(x), self.target_positions.in_attention(start, x.size(1), self.hides_later_tokens(mode))
+
+    def target_mask(
+        self, target: Tensor, start: int, mode: Mode, is_real: Tensor | None, probe: Probe
+    ) -> Tensor | None:
+        """The look-ahead mask. Padding comes last, so that hides it too. NAT hides nothing but the padding."""
+        if self.hides_later_tokens(mode):
+            mask = look_ahead_mask(start, target.size(1), target.device)
+        else:
+            mask = padding_mask(is_real)
+        return None if mask is None else probe("decoder.mask", mask)
 
     def hides_later_tokens(self, mode: Mode) -> bool:
-        """AR does, except in the experiment that trains without the mask. NAT lets every position see all others."""
+        """AR always does, except in the experiment that trains without the mask."""
         return mode is Mode.AR and (self.config.causal_mask or not self.training)
 
     def cross_keys_values(self, encoded: Tensor, probe: Probe) -> tuple[KeysValues, ...]:
         """Each decoder layer makes keys and values of the encoded source. They are made once, and serve every step."""
         layers = cast(list[DecoderLayer], self.decoder)
         return tuple(
-            layer.cross_attention.keys_values(encoded, probe.at(f"{index}.cross")) for index, layer in enumerate(layers)
+            layer.cross_attention.keys_values(encoded, probe.at(f"decoder.{index}.cross"))
+            for index, layer in enumerate(layers)
         )
 
     @torch.no_grad()

@@ -15,11 +15,9 @@ from explorer.data.tokenizers import BEGIN, END
 from explorer.decoding import DECODERS
 from explorer.decoding.model import Model
 from explorer.model.cache import Cache
-from explorer.model.config import ModelConfig
 from explorer.model.loss import Loss
 from explorer.model.modes import Mode
 from explorer.model.probe import Probe
-from explorer.model.transformer import Transformer
 from explorer.training.batches import make_batch
 
 SENTENCE = "El tren llegó veinte minutos tarde."
@@ -41,9 +39,9 @@ def test_the_plain_model_decodes_as_the_app_does(load, decoder):
 
 def test_the_example_that_opens_the_model_runs():
     example = textwrap.dedent(explorer.model.__doc__.split("\n\n")[2])
-    names = {"torch": torch, "cross_entropy": torch.nn.functional.cross_entropy, "BEGIN": BEGIN, "END": END}
-    exec(example, names := names | {"Transformer": Transformer, "ModelConfig": ModelConfig})
-    assert names["logits"].shape == (1, 4, 20) and names["model"].embedding.table.grad.any()
+    torch.manual_seed(0)
+    exec(example, names := {})
+    assert names["written"] == [BEGIN, 9, 8, 7, END]
 
 
 @pytest.mark.parametrize("decoder", ["greedy", "sample", "nat-end"])

@@ -32,9 +32,12 @@ def test_a_run_on_a_file_that_is_read_differently_now_goes_on_as_it_began(tmp_pa
     """The fixtures were made at commit 61863e2, which took the header for a pair. They are never to be remade."""
     out = shutil.copytree(RELEASED / "unfinished", tmp_path / "run")
     resumed = explorer.train("pairs", RELEASED / "plurals.csv", out=out, device="cpu")
-    torch.testing.assert_close(
-        weights(resumed), weights(explorer.load(RELEASED / "finished", "cpu")), atol=2e-3, rtol=0.05
+    # A key's bias cannot change a softmax. Its gradient is only rounding noise, which differs between processors.
+    found, expected = (
+        {name: x for name, x in weights(model).items() if not name.endswith("key.bias")}
+        for model in (resumed, explorer.load(RELEASED / "finished", "cpu"))
     )
+    torch.testing.assert_close(found, expected, atol=2e-3, rtol=0.05)
     assert "4 steps took" in (out / "README.md").read_text() and not (out / "MODEL_CARD.md").exists()
 
 

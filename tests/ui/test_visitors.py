@@ -181,10 +181,10 @@ def test_compare_uses_the_visitors_pairs_where_a_model_has_no_data(visitor, load
 def test_compare_measures_the_model_as_it_is_shown_and_can_measure_again(visitor, monkeypatch):
     monkeypatch.setattr("explorer.ui.panels.compare.EXAMPLES", 8)
     page = visitor(model="reverse")
-    page.ask("start_comparing")
-    first = text_of(page.until("compare").nodes)
-    page.ask("start_comparing")
-    assert "Greedy 8 100.0" in first and text_of(page.until("compare").nodes) != first  # the times are new
+    for milliseconds in (111.0, 222.0):
+        monkeypatch.setattr("explorer.training.evaluation.stopwatch", lambda *_, time=milliseconds: (5, time))
+        page.ask("start_comparing")
+        assert "Greedy 8 100.0" in (shown := text_of(page.until("compare").nodes)) and str(milliseconds) in shown
     page.set({"off": [["cross", layer, head] for layer in range(2) for head in range(4)]})
     assert "Greedy 8 0.0" in (shown := text_of(page.until("compare").nodes)) and "Switched off: Cross" in shown
     page.set({"off": [], "snapshot": 0})

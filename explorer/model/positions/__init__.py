@@ -1,6 +1,7 @@
 """Attention treats its input as a set. A position scheme tells the model the order of the tokens.
 
 Each scheme is one file here, named as in `ModelConfig.positions`. The paper's is `sinusoidal.py`.
+The other files can wait: they are the schemes of later models.
 """
 
 from importlib import import_module

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from explorer.inference.replay import Head, layers_of
-from explorer.model.attention import CrossAttention, SelfAttention
+from explorer.model.attention import CrossAttention, SelfAttention, masked_softmax
 from explorer.model.attention import attention as attention_formula
 from explorer.model.layers import AddAndNorm, FeedForward, make_norm
 from explorer.model.modes import Mode
@@ -68,7 +68,7 @@ def attention(walk: Walk) -> list[Any]:
             say,
             first_numbers("y", walk.of_token(change)),
         ),
-        code(CrossAttention.forward if kind == "cross" else SelfAttention.forward, attention_formula),
+        code(CrossAttention.forward if kind == "cross" else SelfAttention.forward, attention_formula, masked_softmax),
     ]
 
 
@@ -100,7 +100,7 @@ def residual(walk: Walk) -> list[Any]:
         formula("x ← x + y"),
         shape(walk.say, total.shape, "positions", "width"),
         vectors(walk.say("inside.values"), shown, walk.say, *(first_numbers(*entry) for entry in shown.items())),
-        code(AddAndNorm.forward),
+        code(AddAndNorm.forward, AddAndNorm.add),
     ]
 
 

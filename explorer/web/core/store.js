@@ -1,7 +1,7 @@
 // The scene: all that the page is showing, in one object that changes only through `set`.
 
 /** @import { Scene } from "../payloads" */
-/** @typedef {Record<string, unknown>} Changes By path, as in {"lanes.0.decoder": "beam"}. */
+/** @typedef {Record<string, unknown>} Changes By path, as in {"inside.layer": 1}. */
 /** @typedef {(args: any, control: any) => unknown} Action */
 /**
  * @typedef {object} Store
