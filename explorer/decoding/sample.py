@@ -24,7 +24,7 @@ class Sample(Autoregressive):
     def decode(self, model: Model) -> list[int]:
         tokens: list[int] = []
         while len(tokens) < model.limit:
-            probabilities = self.reshape(model.next_token(tokens))
+            probabilities = self.distribution(model.next_token(tokens))
             token = draw(probabilities, self.luck(model.index, len(tokens)))
             if token == model.end:
                 break
@@ -35,14 +35,14 @@ class Sample(Autoregressive):
         """A random number from 0 to 1. Each draw has its own, so forcing one token does not change the later draws."""
         return Random(f"{self.seed} {source} {position}").random()
 
-    def reshape(self, log_probabilities: Tensor) -> Tensor:
+    def distribution(self, log_probabilities: Tensor) -> Tensor:
         """The probabilities to draw from."""
-        logits = log_probabilities.double() / self.temperature
+        logits = log_probabilities / self.temperature
         if self.top_k or self.top_p < 1:
             ranked, tokens = logits.sort(descending=True, stable=True)
             if self.top_k:
                 ranked[self.top_k :] = -math.inf
-            probabilities = ranked.softmax(dim=-1)
+            probabilities = ranked.double().softmax(dim=-1)
             likelier_together = probabilities.cumsum(dim=-1) - probabilities
             ranked[likelier_together >= self.top_p] = -math.inf
             logits[tokens] = ranked
@@ -50,6 +50,6 @@ class Sample(Autoregressive):
 
 
 def draw(probabilities: Tensor, luck: float) -> int:
-    """Lays the probabilities end to end, and takes the token on which a random point falls."""
-    ends = probabilities.cumsum(dim=-1)
+    """Like `torch.multinomial`: lays the probabilities end to end, and sees on which a random point falls."""
+    ends = probabilities.double().cumsum(dim=-1)
     return int(torch.searchsorted(ends, luck * ends[-1], right=True))

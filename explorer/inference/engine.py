@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 
+from explorer.data.collector import no_garbage_collection
 from explorer.data.processor import Processor, Source, quoted
 from explorer.decoding import DECODERS
 from explorer.decoding.decoder import Decoder
@@ -16,7 +17,7 @@ from explorer.inference.recorders import recorder_for
 from explorer.inference.replay import Head, Replay, encode, switch_off
 from explorer.inference.runner import Runner
 from explorer.inference.session import Session
-from explorer.inference.speedups import ONLY_COMPARE
+from explorer.inference.speedups.likeliest import Likeliest, only_compares
 from explorer.inference.trace import Output, Trace
 from explorer.messages import ExplorerError, Message
 from explorer.model.cache import Memory
@@ -103,8 +104,8 @@ class Engine:
             raise ExplorerError("error.ar_only", name=name, known=", ".join(self.decoders))
         return make_decoder(DECODERS[name], self.processor, options)
 
-    def runner(self, memory: Memory, patches: dict[str, Patch], normalise: bool = True) -> Runner:
-        return Runner(self.network, self.processor.tokenizer, memory, Probe(patches=patches), normalise)
+    def runner(self, memory: Memory, patches: dict[str, Patch], only_likeliest: bool = False) -> Runner:
+        return Runner(self.network, self.processor.tokenizer, memory, Probe(patches=patches), only_likeliest)
 
     def session(self, runner: Runner, decoder: Decoder, source: Source, row: int = 0, index: int = 0) -> Session:
         tokenizer, longest = self.processor.tokenizer, self.processor.max_length
@@ -120,11 +121,13 @@ class Engine:
             canvas=min(slots, longest),
             limit=min(limit, longest),
             prefix=prefix,
+            as_answer=Likeliest if runner.only_likeliest else torch.from_numpy,
         )
 
     def encode(self, source: Source, off: Iterable[Head] = ()) -> Replay:
         return Replay(self.network, source, off, self.aligned)
 
+    @no_garbage_collection()
     @torch.inference_mode()
     def trace(self, encoded: Replay, decoder: Decoder, unchanged: Collection[int] = ()) -> Trace:
         """`unchanged` are the positions in the decoder's prefix that the user did not choose."""
@@ -140,6 +143,7 @@ class Engine:
         notes = tuple(self.notes(source, output))
         return Trace(source, decoder, tuple(session.recorder.passes), output, lengths, notes, tokenizer, encoded)
 
+    @no_garbage_collection()
     def predict(
         self, sources: Sequence[Source], decoder: Decoder, first: int = 0, off: Iterable[Head] = ()
     ) -> list[Output]:
@@ -149,7 +153,7 @@ class Engine:
         @torch.inference_mode()
         def decode(batch: Sources) -> dict[int, Output]:
             memory = encode(self.network, list(batch.values()), Probe(patches=patches))
-            runner = self.runner(memory, patches, normalise=type(decoder) not in ONLY_COMPARE)
+            runner = self.runner(memory, patches, only_compares(decoder))
             sessions = [self.session(runner, decoder, batch[index], row, index) for row, index in enumerate(batch)]
             return dict(zip(batch, decode_together(decoder, sessions, runner), strict=True))
 

@@ -27,7 +27,7 @@ class SampleRecorder(Recorder[Sample]):
 
     def ar_slots(self, call: Call, row: int, written: list[int]) -> list[Slot]:
         (slot,) = super().ar_slots(call, row, written)
-        reshaped = self.decoder.reshape(torch.from_numpy(call.own[row, 0])).numpy()
+        reshaped = self.decoder.distribution(torch.from_numpy(call.own[row, 0])).numpy()
         shown = {choice.token: choice.probability for choice in slot.alternatives} | {slot.written: slot.probability}
         return [
             slot._replace(alternatives=tuple(Choice(token, p, float(reshaped[token])) for token, p in shown.items()))
@@ -46,9 +46,10 @@ class BeamRecorder(Recorder[Beam]):
     def write_down(self, call: Call, following: Call | None, output: Output | None) -> Pass:
         places = {branch.tokens: place for place, branch in enumerate(self.branches)}
         live, given = [self.branches[places[read[1:]]] for read in call.reads], torch.from_numpy(call.given[:, 0])
-        kept = best_extensions(live, given, self.decoder.width)
-        pruned = [b for b in best_extensions(live, given, self.decoder.width + PRUNED_SHOWN) if b not in kept]
-        self.branches, hypotheses = kept + pruned[:PRUNED_SHOWN], []
+        width, best = self.decoder.width, best_extensions(live, given, self.decoder.width + PRUNED_SHOWN)
+        tied = len({branch.total for branch in best}) < len(best)  # then only the beam's own call tells what it kept
+        kept = best_extensions(live, given, width) if tied else best[:width]
+        self.branches, hypotheses = kept + [branch for branch in best if branch not in kept][:PRUNED_SHOWN], []
         for branch in self.branches:
             *before, token = branch.tokens
             (slot,) = self.ar_slots(call, [read[1:] for read in call.reads].index(tuple(before)), [token])

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -38,7 +38,7 @@ class Runner:
     tokenizer: Tokenizer
     memory: Memory
     probe: Probe
-    normalise: bool = True  # False gives logits, which are in the same order and cost no softmax
+    only_likeliest: bool = False  # then an answer has the likeliest token in place of the whole vocabulary
     cache: Cache = field(default_factory=Cache)
     cached: dict[int, dict[Read, int]] = field(default_factory=dict)  # by source: the cache's row for each read
     rows: int = 0  # in the cache
@@ -73,7 +73,8 @@ class Runner:
 
     def memory_of(self, sources: list[int]) -> Memory:
         if sources != self.selected[0]:
-            self.selected = sources, self.memory.select(torch.tensor(sources, device=self.device))
+            needed = replace(self.memory, states=self.memory.states[:, :0])  # the decoder reads only keys and values
+            self.selected = sources, needed.select(torch.tensor(sources, device=self.device))
         return self.selected[1]
 
     def rewind(self, questions: Sequence[Question]) -> int:
@@ -101,8 +102,8 @@ class Runner:
     def distribution(self, states: Tensor, mode: Mode, start: int) -> LogProbabilities:
         """Banned tokens are struck out after the softmax, so the others keep the model's own probabilities."""
         logits = self.network.embedding.logits(states).float()
-        found = (logits.log_softmax(dim=-1) if self.normalise else logits).cpu().numpy()
+        found = (logits if self.only_likeliest else logits.log_softmax(dim=-1)).cpu().numpy()
         self.tokenizer.strike_out(found, start)
         if mode is Mode.EXACT:
             found[..., self.tokenizer.end] = -math.inf
-        return found
+        return found.argmax(axis=-1, keepdims=True) if self.only_likeliest else found

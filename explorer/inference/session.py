@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -32,13 +33,14 @@ class Session(Model):
     canvas: int
     limit: int
     prefix: tuple[int, ...] = ()
+    as_answer: Callable[[LogProbabilities], Any] = torch.from_numpy
     recorder: Recorder[Decoder] | None = None
     blank: int = BLANK
     passes: int = 0
     last: Question | None = None
 
     def next_token(self, tokens: Tokens) -> Tensor:
-        return torch.from_numpy(self.one_pass(Mode.AR, [(self.begin, *tokens)], len(tokens))[0, 0])
+        return self.as_answer(self.one_pass(Mode.AR, [(self.begin, *tokens)], len(tokens))[0, 0])
 
     def next_token_for_each(self, outputs: Sequence[Tokens]) -> Tensor:
         reads = [(self.begin, *tokens) for tokens in outputs]
@@ -51,7 +53,7 @@ class Session(Model):
         return torch.from_numpy(self.ask_lengths()[self.row])
 
     def fill(self, slots: Tokens, mode: Mode = Mode.EXACT) -> Tensor:
-        return torch.from_numpy(self.one_pass(mode, [tuple(slots)], 0)[0, : len(slots)])
+        return self.as_answer(self.one_pass(mode, [tuple(slots)], 0)[0, : len(slots)])
 
     def fill_each(self, outputs: Sequence[Tokens]) -> list[Tensor]:
         answers = self.one_pass(Mode.EXACT, list(map(tuple, outputs)), 0)

@@ -38,7 +38,7 @@ Then go on to `decoding/model.py` and `decoding/greedy.py`, which turn logits in
 step, with batches and a schedule, is in `training/step.py`.
 
 On a first reading, pass over `probe`: `x = probe("name", x)` leaves `x` as it is, and lets the app draw it. Pass over
-what is marked "not in the paper" too. The paper's model does nothing with the argument `positions`.
+what is marked "not in the paper" too.
 
 The defaults in `config.py` differ from the paper's, so that a small model learns in seconds: the norm comes before
 each sublayer, there is no dropout, and the sinusoids turn faster. The `paper` preset has the paper's settings.

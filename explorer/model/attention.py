@@ -54,8 +54,8 @@ class MultiHeadAttention(nn.Module):
 
     def split_heads(self, x: Tensor) -> Tensor:
         """[batch, position, width] -> [batch, head, position, head width]"""
-        batch, positions, width = x.shape
-        return x.view(batch, positions, self.heads, width // self.heads).transpose(1, 2)
+        batch, length, width = x.shape
+        return x.view(batch, length, self.heads, width // self.heads).transpose(1, 2)
 
     def join_heads(self, x: Tensor) -> Tensor:
         """[batch, head, position, head width] -> [batch, position, width]"""
@@ -80,18 +80,18 @@ class SelfAttention(MultiHeadAttention):
     """Queries, keys and values all come from the same tokens."""
 
     def forward(
-        self, x: Tensor, mask: Tensor | None, positions: InAttention, cache: Cache | None, probe: Probe
+        self, x: Tensor, probe: Probe, mask: Tensor | None, rotary_or_relative: InAttention, cache: Cache | None = None
     ) -> Tensor:
         query = self.split_heads(self.query(x))
         key = self.split_heads(self.key(x))
         value = self.split_heads(self.value(x))
         query, key, value = probe("query", query), probe("key", key), probe("value", value)
-        if positions.rotate is not None:  # not in the paper; see positions/rotary.py
-            query, key = positions.rotate(query), positions.rotate(key)
+        if rotary_or_relative.rotate is not None:  # not in the paper; see positions/rotary.py
+            query, key = rotary_or_relative.rotate(query), rotary_or_relative.rotate(key)
             query, key = probe("rotated_query", query), probe("rotated_key", key)
         if cache is not None:  # x holds only the new tokens, which look at the earlier ones too
             key, value = cache.extend(self, key, value)
-        heads = self.attend(query, key, value, mask, positions.bias, probe)
+        heads = self.attend(query, key, value, mask, rotary_or_relative.bias, probe)
         return self.combine(heads, probe)
 
 
@@ -104,8 +104,8 @@ class CrossAttention(MultiHeadAttention):
         value = self.split_heads(self.value(encoded))
         return KeysValues(probe("key", key), probe("value", value))
 
-    def forward(self, x: Tensor, memory: KeysValues, mask: Tensor | None, probe: Probe) -> Tensor:
+    def forward(self, x: Tensor, probe: Probe, source: KeysValues, mask: Tensor | None) -> Tensor:
         query = self.split_heads(self.query(x))
         query = probe("query", query)
-        heads = self.attend(query, memory.key, memory.value, mask, None, probe)
+        heads = self.attend(query, source.key, source.value, mask, None, probe)
         return self.combine(heads, probe)

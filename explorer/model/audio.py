@@ -28,11 +28,15 @@ class AudioFrontEnd(nn.Module):
         second = nn.Conv1d(width, width, shape.kernel, self.strides[1], padding=shape.kernel // 2)
         self.convolutions = nn.ModuleList([first, second])
 
-    def forward(self, frames: Tensor, is_real: Tensor | None, probe: Probe) -> tuple[Tensor, Tensor | None]:
-        """[batch, frame, band] -> [batch, position, width], and which of those positions are not padding."""
+    def forward(self, frames: Tensor, is_real: Tensor | None, probe: Probe) -> Tensor:
+        """[batch, frame, band] -> [batch, position, width]"""
         x = frames.transpose(1, 2)  # [batch, band, frame], as convolutions take it
         for convolution, stride in zip(self.convolutions, self.strides, strict=True):
             if is_real is not None:  # padding is set to 0, so that a clip gives the same in any batch
                 x, is_real = x * is_real[:, None], is_real[:, ::stride]
             x = gelu(convolution(x))
-        return probe("embedding", x.transpose(1, 2)), is_real
+        return probe("embedding", x.transpose(1, 2))
+
+    def thin_out(self, is_real: Tensor | None) -> Tensor | None:
+        """From which frames are not padding, to which positions are not."""
+        return None if is_real is None else is_real[:, :: self.strides[0] * self.strides[1]]

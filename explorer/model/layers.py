@@ -1,6 +1,7 @@
 """One layer of the encoder, and one of the decoder (sections 3.1 and 3.3 of the paper)."""
 
 from collections.abc import Callable
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -22,10 +23,10 @@ class EncoderLayer(nn.Module):
         self.feed_forward = FeedForward(config)
         self.around_feed_forward = AddAndNorm(config)
 
-    def forward(self, x: Tensor, mask: Tensor | None, positions: InAttention, probe: Probe) -> Tensor:
-        first, last = probe.at("self"), probe.at("feed_forward")
-        x = self.around_self_attention(x, lambda x: self.self_attention(x, mask, positions, None, first), first)
-        x = self.around_feed_forward(x, lambda x: self.feed_forward(x, last), last)
+    def forward(self, x: Tensor, mask: Tensor | None, rotary_or_relative: InAttention, probe: Probe) -> Tensor:
+        self_attention = partial(self.self_attention, mask=mask, rotary_or_relative=rotary_or_relative)
+        x = self.around_self_attention(x, self_attention, probe.at("self"))
+        x = self.around_feed_forward(x, self.feed_forward, probe.at("feed_forward"))
         return probe("output", x)
 
 
@@ -45,16 +46,17 @@ class DecoderLayer(nn.Module):
         self,
         x: Tensor,
         mask: Tensor | None,
-        memory: KeysValues,  # made of the encoded source
+        source: KeysValues,  # made from the encoder's output
         source_mask: Tensor | None,
-        positions: InAttention,
+        rotary_or_relative: InAttention,
         cache: Cache | None,
         probe: Probe,
     ) -> Tensor:
-        first, middle, last = probe.at("self"), probe.at("cross"), probe.at("feed_forward")
-        x = self.around_self_attention(x, lambda x: self.self_attention(x, mask, positions, cache, first), first)
-        x = self.around_cross_attention(x, lambda x: self.cross_attention(x, memory, source_mask, middle), middle)
-        x = self.around_feed_forward(x, lambda x: self.feed_forward(x, last), last)
+        self_attention = partial(self.self_attention, mask=mask, rotary_or_relative=rotary_or_relative, cache=cache)
+        cross_attention = partial(self.cross_attention, source=source, mask=source_mask)
+        x = self.around_self_attention(x, self_attention, probe.at("self"))
+        x = self.around_cross_attention(x, cross_attention, probe.at("cross"))
+        x = self.around_feed_forward(x, self.feed_forward, probe.at("feed_forward"))
         return probe("output", x)
 
 
@@ -67,14 +69,14 @@ class AddAndNorm(nn.Module):
         self.norm = make_norm(config)
         self.dropout = nn.Dropout(config.dropout)
 
-    def forward(self, x: Tensor, sublayer: Callable[[Tensor], Tensor], probe: Probe) -> Tensor:
+    def forward(self, x: Tensor, sublayer: Callable[[Tensor, Probe], Tensor], probe: Probe) -> Tensor:
         x = probe("input", x)
         if self.config.norm == "before":  # x + sublayer(norm(x)), which trains more easily
             normed = self.norm(x)
             normed = probe("normed", normed)
-            return self.add(x, sublayer(normed), probe)
+            return self.add(x, sublayer(normed, probe), probe)
         else:  # norm(x + sublayer(x)), as in the paper
-            normed = self.norm(self.add(x, sublayer(x), probe))
+            normed = self.norm(self.add(x, sublayer(x, probe), probe))
             return probe("normed", normed)
 
     def add(self, x: Tensor, change: Tensor, probe: Probe) -> Tensor:

@@ -51,7 +51,7 @@ class Loss(nn.Module):
         return Losses(ar, self.blank_loss(batch, memory, nat_mode), self.length_loss(batch, memory))
 
     def next_token_loss(self, batch: Batch, memory: Memory) -> Tensor:
-        """The same as `cross_entropy(model(source, ar_read), ar_answers)`."""
+        """The paper's loss: read the right answer, and be scored on every next token."""
         states = self.model.decode(batch.ar_read, memory, Mode.AR, batch.ar_read != PAD)
         return self.token_loss(states, batch.ar_answers)
 

@@ -21,7 +21,6 @@ from explorer.model.length import LengthPredictor
 from explorer.model.masks import PAD, look_ahead_mask, padding_mask
 from explorer.model.modes import Mode
 from explorer.model.positions import make_positions
-from explorer.model.positions.base import InAttention
 from explorer.model.probe import NO_PROBE, Probe
 
 
@@ -60,10 +59,13 @@ class Transformer(nn.Module):
 
     def encode(self, source: Tensor, is_real: Tensor | None = None, probe: Probe = NO_PROBE) -> Memory:
         """Tokens [batch, source] -> a vector for each, which knows of all the others. `is_real` is False on padding."""
-        x, is_real, positions = self.embed_source(source, is_real, probe.at("encoder"))
+        x = self.embed_source(source, is_real, probe.at("encoder"))
+        if self.audio:  # not in the paper: sound has fewer positions than frames
+            is_real = self.audio.thin_out(is_real)
         mask = padding_mask(is_real)
+        rotary_or_relative = self.source_positions.in_attention(0, x.size(1), causal=False)  # not in the paper
         for index, layer in enumerate(self.encoder):
-            x = layer(x, mask, positions, probe.at(f"encoder.{index}"))
+            x = layer(x, mask, rotary_or_relative, probe.at(f"encoder.{index}"))
         x = self.encoder_norm(x)
         x = probe("encoder.output", x)
         return Memory(x, is_real, self.cross_keys_values(x, probe))
@@ -82,31 +84,26 @@ class Transformer(nn.Module):
         A `cache` remembers the tokens of earlier calls, so that `target` need hold only the new ones.
         """
         start = cache.length if cache else 0  # the position of the first of these tokens
-        x, positions = self.embed_target(target, start, mode, probe.at("decoder"))
+        x = self.embed_target(target, start, mode, probe.at("decoder"))
         mask = self.target_mask(target, start, mode, is_real, probe)
         source_mask = padding_mask(memory.is_real)
-        for index, layer in enumerate(self.decoder):
-            x = layer(x, mask, memory.keys_values[index], source_mask, positions, cache, probe.at(f"decoder.{index}"))
+        rotary_or_relative = self.target_positions.in_attention(start, x.size(1), self.hides_later_tokens(mode))
+        for index, (layer, source) in enumerate(zip(self.decoder, memory.keys_values, strict=True)):
+            x = layer(x, mask, source, source_mask, rotary_or_relative, cache, probe.at(f"decoder.{index}"))
         x = self.decoder_norm(x)
         return probe("decoder.output", x)
 
-    def embed_source(
-        self, source: Tensor, is_real: Tensor | None, probe: Probe
-    ) -> tuple[Tensor, Tensor | None, InAttention]:
+    def embed_source(self, source: Tensor, is_real: Tensor | None, probe: Probe) -> Tensor:
         """Each token's embedding plus its position's vector: [batch, source] -> [batch, source, width]."""
-        if self.audio is None:
-            x = self.embedding(source, probe)
-        else:  # not in the paper: the source is a spectrogram [batch, frame, band]
-            x, is_real = self.audio(source, is_real, probe)
-        x = self.source_positions.add(x, 0, probe)  # x + sinusoids
-        return self.dropout(x), is_real, self.source_positions.in_attention(0, x.size(1), causal=False)
+        x = self.audio(source, is_real, probe) if self.audio else self.embedding(source, probe)
+        x = self.source_positions.add(x, 0, probe)  # see positions/sinusoidal.py
+        return self.dropout(x)
 
-    def embed_target(self, target: Tensor, start: int, mode: Mode, probe: Probe) -> tuple[Tensor, InAttention]:
-        """The same for the target. Rotary and relative positions add nothing here; they act `in_attention` instead."""
+    def embed_target(self, target: Tensor, start: int, mode: Mode, probe: Probe) -> Tensor:
         x = self.embedding(target, probe)
-        x = self.target_positions.add(x, start, probe)  # x + sinusoids
+        x = self.target_positions.add(x, start, probe)
         x = x + probe("mode", self.modes[mode])  # not in the paper: tells the decoder whether this is AR or NAT
-        return self.dropout(x), self.target_positions.in_attention(start, x.size(1), self.hides_later_tokens(mode))
+        return self.dropout(x)
 
     def target_mask(
         self, target: Tensor, start: int, mode: Mode, is_real: Tensor | None, probe: Probe

@@ -1,8 +1,6 @@
 """A fixed list of examples, read in a new order each epoch: the user's pairs, and the base of translation."""
 
-import gc
-from collections.abc import Container, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from random import Random
@@ -10,6 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from explorer.data.collector import no_garbage_collection
 from explorer.data.corpora import columns_of, read_corpus
 from explorer.data.names import part_named
 from explorer.data.pairs import Pair, Reading, Skipped
@@ -98,18 +97,6 @@ class Corpus(Dataset):
 
     def held_out(self) -> list[Example]:
         return sorted(self.testing, key=lambda example: fingerprint(f"{example.source} {example.target}"))
-
-
-@contextmanager
-def no_garbage_collection() -> Iterator[None]:
-    """Rows hold no cycles, yet the collector would search them again and again, for a third of the reading time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 @no_garbage_collection()

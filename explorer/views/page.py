@@ -26,7 +26,7 @@ def provenance(lanes: Sequence[Lane], model: str, snapshot: int | None, whole: b
     for trace in (lane.trace for lane in lanes):
         marked = {
             (place, slot.mark): slot.written
-            for slots in (trace.pick()[1], *(step.hypotheses[0].slots for step in trace.steps))
+            for slots in (trace.pick()[1], *(step.hypotheses[0].slots for step in trace.steps if step.all_at_once))
             for place, slot in enumerate(slots)
             if slot.mark in ("forced", "pinned", "blanked")
         }

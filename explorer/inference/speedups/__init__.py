@@ -4,12 +4,9 @@ from typing import TypeVar
 
 from torch import nn
 
-from explorer.decoding.greedy import Greedy
-from explorer.decoding.one_pass import NatEnd, NatLength
 from explorer.inference.speedups.modules import QUICKER
 
 M = TypeVar("M", bound=nn.Module)
-ONLY_COMPARE = (Greedy, NatLength, NatEnd)  # they only ask which token is likeliest, so the softmax can be left out
 
 
 def speed_up(model: M) -> M:

@@ -12,7 +12,7 @@ from torch.nn.functional import scaled_dot_product_attention
 from torch.nn.modules.module import _global_forward_hooks, _global_forward_pre_hooks
 
 from explorer.inference.speedups.cross_entropy import ProjectedCrossEntropy
-from explorer.inference.speedups.products import linear
+from explorer.inference.speedups.products import FEW, linear
 from explorer.model.attention import CrossAttention, MultiHeadAttention, SelfAttention
 from explorer.model.embedding import Embedding
 from explorer.model.layers import AddAndNorm, DecoderLayer, EncoderLayer, FeedForward
@@ -61,7 +61,10 @@ class Quick(nn.Module):
 
 class QuickLinear(Quick, nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
-        return linear(input, *self.weight_and_bias())
+        weight, bias = self.weight_and_bias()
+        if input.numel() * self.out_features < FEW:  # known without a look at the weights
+            return nn.functional.linear(input, weight, bias)
+        return linear(input, weight, bias)
 
 
 class QuickLayerNorm(Quick, nn.LayerNorm):
@@ -75,11 +78,23 @@ class QuickDropout(Quick, nn.Dropout):
 
 
 class QuickEmbedding(Quick, Embedding):
+    def logits(self, x: Tensor) -> Tensor:
+        return self.project(x) if self.output_scale == 1 else super().logits(x)
+
     def project(self, x: Tensor) -> Tensor:
         return linear(x, self.table)
 
 
 class FusedAttention(Quick, MultiHeadAttention):
+    def split_heads(self, x: Tensor) -> Tensor:
+        """A single position needs no transposing."""
+        batch, length, _ = x.shape
+        return x.view(batch, self.heads, 1, -1) if length == 1 else super().split_heads(x)
+
+    def join_heads(self, x: Tensor) -> Tensor:
+        batch, _, length, _ = x.shape
+        return x.reshape(batch, 1, -1) if length == 1 else super().join_heads(x)
+
     def attend(
         self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, bias: Tensor | None, probe: Probe
     ) -> Tensor:

@@ -10,6 +10,7 @@ from torch.nn.functional import linear as plain_linear
 
 HAS_BOTH = torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available()
 LARGE = 4_000_000  # multiplications, where fetching the weights counts as two more rows
+FEW = LARGE // 3  # so many multiplications are never large, even in a single row
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:

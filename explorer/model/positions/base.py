@@ -17,7 +17,7 @@ class InAttention(NamedTuple):
 
 
 class Positions(nn.Module):
-    """A scheme overrides `add` or `in_attention`. The first `start` tokens are cached, and not in hand."""
+    """A scheme overrides `add` or `in_attention`. The first `start` tokens are in the cache, so `x` begins later."""
 
     def __init__(self, length: int, config: ModelConfig) -> None:
         super().__init__()
@@ -27,12 +27,3 @@ class Positions(nn.Module):
 
     def in_attention(self, start: int, length: int, causal: bool) -> InAttention:
         return InAttention()
-
-
-class AddedPositions(Positions):
-    """Each position has a vector of its own, which is added to the embedding of the token that stands there."""
-
-    table: Tensor  # [position, width]
-
-    def add(self, x: Tensor, start: int, probe: Probe) -> Tensor:
-        return x + probe("positions", self.table[start : start + x.size(1)])

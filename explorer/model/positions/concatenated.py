@@ -3,8 +3,7 @@
 import torch
 
 from explorer.model.config import ModelConfig
-from explorer.model.positions.base import AddedPositions
-from explorer.model.positions.sinusoidal import angles
+from explorer.model.positions.sinusoidal import AddedPositions, angles
 
 
 class Concatenated(AddedPositions):

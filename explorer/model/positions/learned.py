@@ -4,7 +4,7 @@ import torch
 from torch import nn
 
 from explorer.model.config import ModelConfig
-from explorer.model.positions.base import AddedPositions
+from explorer.model.positions.sinusoidal import AddedPositions
 
 
 class Learned(AddedPositions):

@@ -4,7 +4,8 @@ import torch
 from torch import Tensor
 
 from explorer.model.config import ModelConfig
-from explorer.model.positions.base import AddedPositions
+from explorer.model.positions.base import Positions
+from explorer.model.probe import Probe
 
 
 def angles(length: int, width: int, base: float) -> Tensor:
@@ -22,9 +23,17 @@ def sinusoids(length: int, width: int, base: float) -> Tensor:
     return table
 
 
-class Sinusoidal(AddedPositions):
-    """Its `add` gives x + table[position]."""
+class AddedPositions(Positions):
+    """Each position has a vector of its own, which is added to the embedding of the token that stands there."""
 
+    table: Tensor  # [position, width]
+
+    def add(self, x: Tensor, start: int, probe: Probe) -> Tensor:
+        vectors = self.table[start : start + x.size(1)]
+        return x + probe("positions", vectors)
+
+
+class Sinusoidal(AddedPositions):
     def __init__(self, length: int, config: ModelConfig) -> None:
         super().__init__(length, config)
         self.register_buffer("table", sinusoids(length, config.width, config.position_base), persistent=False)

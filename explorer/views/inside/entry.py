@@ -8,7 +8,7 @@ from explorer.data.audio import DECIBELS, HOP, log_mel, padded_log_mel, power_sp
 from explorer.messages import catalogue
 from explorer.model.audio import AudioFrontEnd
 from explorer.model.embedding import Embedding
-from explorer.model.positions.base import AddedPositions
+from explorer.model.positions.sinusoidal import AddedPositions
 from explorer.views.axes import matrix, numbered, time_ticks
 from explorer.views.cell import vectors
 from explorer.views.inside.route import scheme_of

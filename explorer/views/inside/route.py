@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from explorer.inference.replay import layers_of
 from explorer.messages import Voice
-from explorer.model.positions.base import AddedPositions, Positions
+from explorer.model.positions.base import Positions
+from explorer.model.positions.sinusoidal import AddedPositions
 from explorer.model.transformer import Transformer
 from explorer.views.nodes import Node, h, select
 
