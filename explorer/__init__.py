@@ -3,11 +3,12 @@
 from typing import TYPE_CHECKING, Any
 
 from explorer.messages import ExplorerError
+from explorer.own_code.marks import decoder, part, task
 
 if TYPE_CHECKING:
-    from explorer.api import Model, Trace, load, train
+    from explorer.api import Model, Trace, check, load, train
 
-__all__ = ["ExplorerError", "Model", "Trace", "load", "train"]
+__all__ = ["ExplorerError", "Model", "Trace", "check", "decoder", "load", "part", "task", "train"]
 __version__ = "0.1.0"
 
 

@@ -1,17 +1,22 @@
 """The Python API: `load` or `train` a model, then `decode`, `predict`, `evaluate`, `save` or `publish`."""
 
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from random import Random
 from typing import Any
 
-from explorer.data.corpora import Given, PathLike, as_data
+from explorer.data.corpora import Data, Given, PathLike, as_data
 from explorer.data.pairs import Skipped
 from explorer.data.processor import Input
+from explorer.exercises.verdicts import Verdicts
 from explorer.inference import trace
+from explorer.inference.engine import Engine
 from explorer.inference.replay import as_heads
 from explorer.messages import ExplorerError, Message, say
+from explorer.own_code.function import OwnFunction
+from explorer.own_code.parts import as_parts, parts_of
 from explorer.storage import hub
 from explorer.storage.checkpoint import Checkpoint, History, Score
 from explorer.storage.destination import write_folder
@@ -22,8 +27,10 @@ from explorer.training.devices import choose_device
 from explorer.training.driver import destination, drive, start
 from explorer.training.evaluation import assess
 from explorer.training.held_out import held_out_data
-from explorer.training.plan import make_plan
+from explorer.training.plan import make_plan, pairs_from
 from explorer.training.trainer import Progress
+
+DecoderChoice = str | Callable[..., Any]  # a name, or the user's own function
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,6 +60,7 @@ class Trace(trace.Trace):
 class Model:
     checkpoint: Checkpoint
     loaded_as: str = ""
+    task_pairs: tuple[Data, ...] = ()  # if it was trained just now on a function's
 
     @property
     def name(self) -> str:
@@ -65,25 +73,38 @@ class Model:
 
     @property
     def scores(self) -> tuple[Score, ...]:
-        """Measured on held-out examples when the model was made."""
-        return self.checkpoint.scores
+        """Measured on held-out examples when the model was made. They do not hold for other parts than it had then."""
+        engine = self.checkpoint.engine
+        return self.checkpoint.scores if tuple(parts_of(engine.network)) == engine.trained_with else ()
+
+    def using(self, **parts: Callable[..., Any] | None) -> "Model":
+        """A new model on the same weights, with these functions in place of its parts. None gives the built-in one."""
+        engine = self.checkpoint.engine
+        changed = engine.using(as_parts({**parts_of(engine.network), **parts}, engine.network.config))
+        return replace(self, checkpoint=replace(self.checkpoint, engine=changed))
+
+    def _offering(self, decoders: Sequence[DecoderChoice]) -> tuple[Engine, list[str]]:
+        """The engine with those that are functions among its decoders, and the name of each."""
+        functions = [OwnFunction.of(given, "decoder") for given in decoders if not isinstance(given, str)]
+        engine = self.checkpoint.engine.offering(functions) if functions else self.checkpoint.engine
+        own_names = iter(engine.own_decoders)
+        return engine, [given if isinstance(given, str) else next(own_names) for given in decoders]
 
     def decode(
-        self, source: Input, decoder: str = "greedy", off: Iterable[tuple[str, int, int]] = (), **options: Any
+        self, source: Input, decoder: DecoderChoice = "greedy", off: Iterable[tuple[str, int, int]] = (), **options: Any
     ) -> Trace:
         """`source` is a str, or a `pathlib.Path` for audio. `off` lists heads to switch off: (kind, layer, head)."""
-        engine = self.checkpoint.engine
+        engine, (name,) = self._offering([decoder])
         encoded = engine.encode(engine.processor.read(source), as_heads(off))
-        return Trace(
-            **vars(engine.decode(encoded, decoder, options)), model=self.name, snapshot=self.checkpoint.snapshot
-        )
+        return Trace(**vars(engine.decode(encoded, name, options)), model=self.name, snapshot=self.checkpoint.snapshot)
 
-    def predict(self, sources: Iterable[Input], decoder: str = "greedy", **options: Any) -> list[str]:
+    def predict(self, sources: Iterable[Input], decoder: DecoderChoice = "greedy", **options: Any) -> list[str]:
         """Batched, and records nothing. What a trace would note about an input is given as a warning."""
         if isinstance(sources, str | Path):
             raise ExplorerError("error.wants_list")
         read = [self.checkpoint.engine.processor.read(source) for source in sources]
-        engine, chosen = self.checkpoint.engine.configure(decoder, None, **options)
+        engine, (name,) = self._offering([decoder])
+        engine, chosen = engine.configure(name, None, **options)
         outputs = engine.predict(read, chosen)
         notes = [
             (index, note) for index, pair in enumerate(zip(read, outputs, strict=True)) for note in engine.notes(*pair)
@@ -94,12 +115,18 @@ class Model:
         return [engine.processor.tokenizer.join(output.tokens) for output in outputs]
 
     def evaluate(
-        self, data: Given = None, decoders: Sequence[str] | None = None, limit: int | None = None, **layout: Any
+        self,
+        data: Given | Callable[..., Any] = None,
+        decoders: Sequence[DecoderChoice] | None = None,
+        limit: int | None = None,
+        **layout: Any,
     ) -> list[Score]:
         """Scores each decoder on examples that the model was not trained on, `limit` of them at most."""
-        test = held_out_data(self.checkpoint, as_data(data), **layout)
+        given = pairs_from(data) if callable(data) else as_data(data) or self.task_pairs
+        test = held_out_data(self.checkpoint, given, **layout)
         warn([*skipped_note(test.dataset.skipped), *([] if test.certain else test.notes)])
-        return assess(self.checkpoint, test, decoders, limit)
+        engine, names = self._offering(decoders or ())
+        return assess(replace(self.checkpoint, engine=engine), test, names, limit)
 
     @property
     def snapshots(self) -> list[int]:
@@ -113,7 +140,7 @@ class Model:
         if training:
             seconds = round(training.seconds * step / max(training.step, 1), 1)
             training = replace(training, status="stopped", step=step, seconds=seconds)
-        return Model(replace(now, engine=engine, training=training, snapshot=step, **later), self.loaded_as)
+        return replace(self, checkpoint=replace(now, engine=engine, training=training, snapshot=step, **later))
 
     def save(self, folder: PathLike, overwrite: bool = False, half: bool = False) -> None:
         """`half` stores 16-bit weights, in half the room."""
@@ -124,7 +151,9 @@ class Model:
         return hub.publish(serialise(replace(self.checkpoint, snapshots={})), name, private, token, overwrite)
 
     def __repr__(self) -> str:
-        return f"Model(task={self.checkpoint.task!r}, device='{self.checkpoint.engine.network.embedding.table.device}')"
+        network, training = self.checkpoint.engine.network, self.checkpoint.training
+        task, using = (training and training.own_task) or self.checkpoint.task, list(parts_of(network))
+        return f"Model(task={task!r}, device='{network.embedding.table.device}'{f', using={using}' * bool(using)})"
 
 
 def load(name: PathLike, device: str | None = None) -> Model:
@@ -137,18 +166,19 @@ def load(name: PathLike, device: str | None = None) -> Model:
 
 
 def train(
-    task: str,
+    task: str | Callable[[Random], tuple[str, str]],
     data: Given = None,
     *,
     test: Given = None,
     preset: str = "default",
+    using: Mapping[str, Callable[..., Any]] | None = None,
     device: str | None = None,
     out: PathLike | None = None,
     on_progress: Callable[[Progress], bool | None] | None = None,
     **settings: Any,
 ) -> Model:
     """With `out`, saves as it goes, and takes up an unfinished run there. `on_progress` returns True to stop."""
-    plan, where = make_plan(task, data, preset, test, **settings), choose_device(device)
+    plan, where = make_plan(task, data, preset, test, using, **settings), choose_device(device)
     with destination(Path(out).expanduser() if out else None) as keeper:
         with download_bar() as on_download:
             run = start(plan, where, keeper.out, on_download)
@@ -162,7 +192,14 @@ def train(
         raise KeyboardInterrupt
     if run.status == "diverged":
         warn([Message("run.diverged", {"step": run.step})])
-    return Model(checkpoint)
+    return Model(checkpoint, plan.own_task, plan.data if plan.own_task else ())
+
+
+def check(*functions: Callable[..., Any], language: str = "en") -> Verdicts:
+    """Tests functions that are named after exercises. The result is true if all pass, and says what is wrong if not."""
+    from explorer.exercises.checking import check_functions
+
+    return check_functions([OwnFunction.of(function, "check") for function in functions], language)
 
 
 def skipped_note(skipped: Sequence[Skipped]) -> list[Message]:

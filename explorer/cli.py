@@ -5,16 +5,23 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from explorer import __version__
-from explorer.messages import ExplorerError, catalogue
+from explorer.messages import LANGUAGES, ExplorerError, catalogue
 from explorer.model.config import ModelConfig
 from explorer.options import DataOptions, Layout, Recipe
 from explorer.settings import settings_of
 
 MODEL = "a bundled name, a folder, a zip or a Hub id"
+CODE: dict[str, Any] = {
+    "type": Path,
+    "action": "append",
+    "metavar": "FILE",
+    "help": "a Python file with your own tasks, decoders or parts; may be repeated",
+}
 PROMPT_OPTIONS = {"language": "Whisper: a code such as zh, or detect", "task": "Whisper: transcribe or translate"}
 
 
@@ -45,7 +52,7 @@ def add_settings(parser: argparse.ArgumentParser, title: str, owner: type) -> No
 def add_task(train: argparse.ArgumentParser) -> None:
     from explorer.tasks import TASKS
 
-    train.add_argument("task", help=", ".join(TASKS))
+    train.add_argument("task", help=", ".join(TASKS) + ", or a task in your --code")
 
 
 def add_decoders(decode: argparse.ArgumentParser) -> None:
@@ -82,6 +89,7 @@ def make_parser(words: Sequence[str] = ("train", "decode")) -> argparse.Argument
     parser.add_argument("--certificate", metavar="FILE", help="with --key, serve HTTPS")
     parser.add_argument("--key", metavar="FILE")
     parser.add_argument("--lessons", type=Path, metavar="DIR", help="a folder of your own lessons")
+    parser.add_argument("--code", **CODE)
     parser.add_argument("--host", help="the address to listen on; any but the loopback makes the app a shared one")
     parser.add_argument("--port", type=int, metavar="N", help="the default is the first free one from 7860")
     parser.add_argument("--open", action="store_true", help="open the app in a browser")
@@ -127,6 +135,18 @@ def make_parser(words: Sequence[str] = ("train", "decode")) -> argparse.Argument
     evaluate.add_argument("--limit", type=int, metavar="N", help="at most so many examples")
     add_settings(evaluate, "data", Layout)
 
+    for runs_code in (train, decode, evaluate):
+        runs_code.add_argument("--code", default=argparse.SUPPRESS, **CODE)
+
+    exercises = command("exercises", "Write the exercises' starter files and notebook.", device=False)
+    exercises.add_argument("folder", type=Path, metavar="DIR", help="files that are already there are left alone")
+    check = command("check", "Test answers to the exercises, and say what is wrong with them.", device=False)
+    check.add_argument("path", type=Path, metavar="PATH", help="a file, a student's folder, or a folder of submissions")
+    check.add_argument("--csv", type=Path, metavar="FILE", help="for the marks; the default is PATH/marks.csv")
+    check.add_argument("--language", choices=list(LANGUAGES), default="en", help="of the hints")
+    check.add_argument("--seconds", type=int, default=60, metavar="N", help="for each submission")
+    check.add_argument("--megabytes", type=int, default=2000, metavar="N", help="for each submission")
+
     publish = command(
         "publish", "Upload a model and its card to the Hugging Face Hub, as the user who is logged in.", device=False
     )
@@ -146,8 +166,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     given = make_parser(arguments).parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows could not take 三一四 otherwise
-    from explorer import commands
-
+    commands = import_module(f"explorer.{'exercise_' * (given.command in ('exercises', 'check'))}commands")
     try:
         return int(getattr(commands, given.command or "serve")(given) or 0)
     except ExplorerError as error:

@@ -4,13 +4,16 @@ import json
 import sys
 import warnings
 from argparse import Namespace
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from explorer import api
 from explorer.data.corpora import as_data
 from explorer.messages import say
+from explorer.model.config import ModelConfig
+from explorer.own_code.files import Code, load_or_refuse
+from explorer.own_code.parts import Parts, as_parts, fits, unused
 from explorer.storage import space
 from explorer.storage.card import markdown, score_table
 from explorer.tasks.report import report
@@ -18,7 +21,7 @@ from explorer.terminal import counting_bar, download_bar, training_bar
 from explorer.training import driver, evaluation
 from explorer.training.devices import choose_device, process_group
 from explorer.training.held_out import HeldOut, held_out_data
-from explorer.training.plan import make_plan
+from explorer.training.plan import make_plan, pairs_from
 
 
 def tell(*lines: object) -> None:
@@ -31,6 +34,25 @@ def load(name: str, device: str | None) -> api.Model:
         model = api.load(name, device)
     tell(*(note.message for note in notes))
     return model
+
+
+def own_code(given: Namespace) -> Code:
+    return load_or_refuse([path.absolute() for path in given.code or ()])
+
+
+def load_with_code(given: Namespace, code: Code) -> api.Model:
+    """With the parts and the decoders of the user's files."""
+    model = load(given.model, given.device)
+    engine = model.checkpoint.engine
+    engine = engine.using(fitting(code, engine.network.config)).offering(code.marked("decoder").values())
+    return replace(model, checkpoint=replace(model.checkpoint, engine=engine))
+
+
+def fitting(code: Code, config: ModelConfig) -> Parts:
+    parts = as_parts({name: own for name, own in code.marked("part").items() if fits(name, config)}, config)
+    tell(*(unused(name) for name in code.marked("part") if name not in parts))
+    tell(*[say("code.replaced", names=", ".join(parts))] * bool(parts))
+    return parts
 
 
 def result(given: Namespace, data: Any, text: str) -> None:
@@ -52,12 +74,16 @@ def serve(given: Namespace) -> None:
             given.open,
             given.host,
             given.port,
+            given.code or (),
         )
     )
 
 
 def train(given: Namespace) -> int:
-    plan = make_plan(given.task, given.data, given.preset, given.test, **given.settings)
+    code = own_code(given)
+    task = code.marked("task").get(given.task, given.task)
+    plan = make_plan(task, given.data, given.preset, given.test, **given.settings)
+    plan = replace(plan, using=fitting(code, plan.model))
     with process_group(choose_device(given.device)) as device, driver.destination(given.out) as keeper:
         with download_bar() as on_download:
             run = driver.start(plan, device, given.out, on_download)
@@ -90,7 +116,7 @@ def train(given: Namespace) -> int:
 
 
 def decode(given: Namespace) -> None:
-    model = load(given.model, given.device)
+    model = load_with_code(given, own_code(given))
     trace = model.decode(
         Path(given.input) if model.checkpoint.engine.processor.audio else given.input, given.decoder, **given.settings
     )
@@ -109,8 +135,9 @@ def decode(given: Namespace) -> None:
 
 
 def evaluate(given: Namespace) -> None:
-    checkpoint = load(given.model, given.device).checkpoint
-    test = held_out_data(checkpoint, as_data(given.data), **given.settings)
+    checkpoint = load_with_code(given, code := own_code(given)).checkpoint
+    task = code.marked("task").get(checkpoint.training.own_task if checkpoint.training else "")
+    test = held_out_data(checkpoint, as_data(given.data or (pairs_from(task) if task else None)), **given.settings)
     tell(*report(test.dataset), *test.notes)
     with counting_bar("evaluate") as on_progress:
         scores = evaluation.assess(checkpoint, test, given.decoder, given.limit, on_progress)

@@ -9,6 +9,7 @@ from explorer.inference.replay import Head, all_heads, encode, switch_off
 from explorer.inference.trace import Trace
 from explorer.model.modes import Mode
 from explorer.model.probe import Probe
+from explorer.own_code.parts import parts_of
 
 
 @torch.inference_mode()
@@ -21,7 +22,12 @@ def log_probability(trace: Trace, off: Iterable[Head]) -> float:
     }
     memory = replay.memory if same_memory else encode(network, [replay.source], probe)
     read = torch.tensor([[slot.read if mode is Mode.AR else BLANK for slot in slots]], device=memory.states.device)
-    log_probabilities = network.embedding.logits(network.decode(read, memory, mode, probe=probe))[0].log_softmax(dim=-1)
+    if parts_of(network) and not trace.steps[trace.output.winner[0]].all_at_once:  # the user's may see later tokens
+        passes = (network.decode(read[:, : last + 1], memory, mode, probe=probe) for last in range(len(slots)))
+        states = torch.stack([each[:, -1] for each in passes], dim=1)
+    else:
+        states = network.decode(read, memory, mode, probe=probe)
+    log_probabilities = network.embedding.logits(states)[0].log_softmax(dim=-1)
     counted = [(at, slot.written) for at, slot in enumerate(slots) if slot.mark != "dropped"]
     return float(log_probabilities[[at for at, _ in counted], [token for _, token in counted]].sum())
 

@@ -27,7 +27,7 @@ class Listed:
     """Pairs that were given in Python."""
 
     rows: list[Any] = field(repr=False)
-    name = "PAIRS"
+    name: str = "PAIRS"
 
 
 Data = Path | Listed

@@ -1,8 +1,9 @@
 """A network with its tokenizer: from a user's input to a trace, or from many inputs to their outputs."""
 
 import math
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -24,6 +25,9 @@ from explorer.model.cache import Memory
 from explorer.model.modes import Mode
 from explorer.model.probe import Patch, Probe
 from explorer.model.transformer import Transformer
+from explorer.own_code.decoder import Bounds, name_beside, own_decoder
+from explorer.own_code.function import OwnFunction
+from explorer.own_code.parts import Parts, parts_of, with_parts
 from explorer.settings import Checked, Setting, between
 
 SMALL = 10_000_000  # weights
@@ -50,17 +54,40 @@ class Engine:
     processor: Processor
     training_range: TrainingRange
     aligned: tuple[Head, ...] = ()  # heads that its makers found to follow the source
+    trained_with: tuple[str, ...] = ()  # the parts that were the user's own in training
+    own_decoders: Mapping[str, type[Decoder]] = field(default_factory=dict)
+
+    def using(self, parts: Parts) -> "Engine":
+        return replace(self, network=with_parts(self.network, parts))
+
+    def offering(self, functions: Iterable[OwnFunction]) -> "Engine":
+        """With these functions as further decoders, in this order."""
+        decoders: dict[str, type[Decoder]] = {}
+        for own in functions:
+            name = name_beside(own.name, [*DECODERS, *decoders])
+            decoders[name] = own_decoder(own, name)
+        return replace(self, own_decoders=decoders)
 
     @property
     def small(self) -> bool:
         """Several threads gain little on one input."""
         return self.network.config.size() < SMALL
 
+    @cached_property
+    def bounds(self) -> Bounds:
+        """A model has a vector only for the modes that existed when it was made."""
+        learned = set(list(Mode)[: len(self.network.modes)]) if self.training_range.nat else {Mode.AR}
+        return Bounds(len(self.processor.tokenizer), self.processor.max_length, learned)
+
+    @cached_property
+    def decoder_classes(self) -> dict[str, type[Decoder]]:
+        """Those whose modes it has learned."""
+        known = DECODERS | dict(self.own_decoders)
+        return {name: kind for name, kind in known.items() if all(mode in self.bounds.modes for mode in kind.modes)}
+
     @property
     def decoders(self) -> list[str]:
-        """Those whose modes it has learned. A model has a vector only for the modes that existed when it was made."""
-        learned = set(list(Mode)[: len(self.network.modes)]) if self.training_range.nat else {Mode.AR}
-        return [name for name, decoder in DECODERS.items() if learned.issuperset(decoder.modes)]
+        return list(self.decoder_classes)
 
     @property
     def basic_decoders(self) -> list[str]:
@@ -98,11 +125,10 @@ class Engine:
 
     def decoder(self, name: str, **options: Any) -> Decoder:
         """Options that hold tokens may be given as text."""
-        if name not in DECODERS:
-            raise ExplorerError("error.decoder_unknown", name=name, known=", ".join(self.decoders))
-        if name not in self.decoders:
-            raise ExplorerError("error.ar_only", name=name, known=", ".join(self.decoders))
-        return make_decoder(DECODERS[name], self.processor, options)
+        if name not in self.decoder_classes:
+            key = "error.ar_only" if name in DECODERS else "error.decoder_unknown"
+            raise ExplorerError(key, name=name, known=", ".join(self.decoders))
+        return make_decoder(self.decoder_classes[name], self.processor, options)
 
     def runner(self, memory: Memory, patches: dict[str, Patch], only_likeliest: bool = False) -> Runner:
         return Runner(self.network, self.processor.tokenizer, memory, Probe(patches=patches), only_likeliest)
@@ -120,6 +146,7 @@ class Engine:
             end=tokenizer.end,
             canvas=min(slots, longest),
             limit=min(limit, longest),
+            bounds=self.bounds,
             prefix=prefix,
             as_answer=Likeliest if runner.only_likeliest else torch.from_numpy,
         )
@@ -139,7 +166,8 @@ class Engine:
         session = self.session(runner, decoder, source)
         session.recorder = recorder_for(decoder, tokenizer.end, unchanged)
         output = session.decode_with(decoder)
-        lengths = tuple(session.lengths().exp().tolist()) if Mode.EXACT in decoder.modes else ()
+        fills = any(step.mode is Mode.EXACT for step in session.recorder.passes)
+        lengths = tuple(session.lengths().exp().tolist()) if fills else ()
         notes = tuple(self.notes(source, output))
         return Trace(source, decoder, tuple(session.recorder.passes), output, lengths, notes, tokenizer, encoded)
 
@@ -172,6 +200,8 @@ class Engine:
         elif source.tokens and seen.longest_source and not seen.shortest_source <= len(source) <= seen.longest_source:
             lengths = {"count": len(source) - 1, "low": seen.shortest_source - 1, "high": seen.longest_source - 1}
             found.append(Message("note.outside_range", lengths))
+        if lacking := [name for name in self.trained_with if name not in parts_of(self.network)]:
+            found.append(Message("note.trained_with", {"names": ", ".join(lacking)}))
         if output.cut_off:
             found.append(Message("note.cut_off", {"count": len(output.tokens)}))
         return found

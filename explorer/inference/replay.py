@@ -1,7 +1,7 @@
 """Runs a pass again with a probe, to see inside it. Decoding itself computes no attention weights, so it stays quick.
 
 An AR output is replayed in one teacher-forced pass: under the causal mask, that gives each row exactly the
-numbers it had when its token was written.
+numbers it had when its token was written. With the user's own parts, each pass has to be replayed by itself.
 """
 
 from collections.abc import Iterable
@@ -22,6 +22,7 @@ from explorer.model.config import ModelConfig
 from explorer.model.modes import Mode
 from explorer.model.probe import Patch, Probe
 from explorer.model.transformer import Transformer
+from explorer.own_code.parts import parts_of
 
 AttentionWeights = NDArray[np.float32]  # [layer, head, query, key]
 KEPT = ("query", "key", "value", "heads")
@@ -119,6 +120,9 @@ class Replay:
 
         For sound, the weights of all heads and rows would be very large, so some can be chosen.
         """
+        if "attention" in parts_of(self.network):  # it may not treat each head and row apart, so it gets them all
+            (weights,) = self.encoder(f"encoder.{layer}.self.weights").values()
+            return {"weights": weights[:, heads, rows]}
         query, key = (attended(self.kept, f"encoder.{layer}.self", name)[:, heads] for name in ("query", "key"))
         bias = self.network.source_positions.in_attention(0, key.size(2), causal=False).bias
         module, probe = self.network.get_submodule(f"encoder.{layer}.self_attention"), Probe(record=("",))

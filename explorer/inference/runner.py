@@ -16,6 +16,7 @@ from explorer.model.cache import Cache, Memory
 from explorer.model.modes import Mode
 from explorer.model.probe import Probe
 from explorer.model.transformer import Transformer
+from explorer.own_code.parts import parts_of
 
 Read = tuple[int, ...]  # the tokens that the decoder reads, with BEGIN in AR
 LogProbabilities = NDArray[np.float32]
@@ -58,13 +59,16 @@ class Runner:
         """[read, position from its `start`, vocabulary] for each question. They must all be of one mode."""
         mode, reads = questions[0].mode, [read for question in questions for read in question.reads]
         memory = self.memory_of([question.source for question in questions for _ in question.reads])
-        start, width = self.rewind(questions) if mode is Mode.AR else 0, max(map(len, reads))
+        # A cache is right only if no token can change an earlier one. With the user's own parts, that may not hold.
+        caches = mode is Mode.AR and not parts_of(self.network)
+        start, width = self.rewind(questions) if caches else 0, max(map(len, reads))
         rows = np.array([read[start:] + (PAD,) * (width - len(read)) for read in reads], np.int64)
         tokens = torch.from_numpy(rows).to(self.device)
-        if mode is Mode.AR:
+        if caches:
             states = self.network.decode(tokens, memory, cache=self.cache, probe=self.probe)
         else:
-            states = self.network.decode(tokens, memory, mode, tokens != PAD, probe=self.probe)
+            start = min(question.start for question in questions)
+            states = self.network.decode(tokens, memory, mode, tokens != PAD, probe=self.probe)[:, start:]
         found, answers, row = self.distribution(states, mode, start), [], 0
         for question in questions:
             answers.append(found[row : row + len(question.reads), question.start - start :])

@@ -16,6 +16,7 @@ from explorer.inference.recording import Call, Recorder
 from explorer.inference.runner import LogProbabilities, Question
 from explorer.inference.trace import Output
 from explorer.model.modes import Mode
+from explorer.own_code.decoder import Bounds
 
 LEAST = -1e4  # the log-probability of a forced token that the model may not write at all
 
@@ -32,6 +33,7 @@ class Session(Model):
     end: int
     canvas: int
     limit: int
+    bounds: Bounds
     prefix: tuple[int, ...] = ()
     as_answer: Callable[[LogProbabilities], Any] = torch.from_numpy
     recorder: Recorder[Decoder] | None = None

@@ -48,7 +48,7 @@ def describe(checkpoint: Checkpoint) -> str:
     credit = f"{training.split}.credit"
     sections = [
         "---\ntags:\n- seq2seq-explorer\n---",
-        f"# {checkpoint.task}",
+        f"# {training.own_task or checkpoint.task}",
         say(about) if about in catalogue("en") else "",
         say("card.shape", **vars(network.config), size=sum(weight.numel() for weight in network.parameters())),
         "## " + say("card.data"),
@@ -56,6 +56,7 @@ def describe(checkpoint: Checkpoint) -> str:
         "## " + say("card.training"),
         f"```sh\n{training.command}\n```",
         say(f"card.{training.status}", step=training.step, seconds=training.seconds, device=training.device),
+        say("card.own_parts", names=", ".join(training.own_parts)) if training.own_parts else "",
     ]
     if checkpoint.scores:
         sections += ["## " + say("card.scores"), say("card.scores_method"), markdown(score_table(checkpoint.scores))]

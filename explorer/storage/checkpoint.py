@@ -1,6 +1,6 @@
 """A model with what is known about it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Any, Literal
@@ -14,6 +14,7 @@ from explorer.messages import ExplorerError, Message
 from explorer.model.config import ModelConfig
 from explorer.model.modes import Mode
 from explorer.model.transformer import Transformer
+from explorer.own_code.parts import parts_of
 from explorer.tasks.seen import Seen
 
 Weights = Mapping[str, Tensor]
@@ -47,6 +48,8 @@ class Training:
     status: Status = "running"
     step: int = 0
     seconds: float = 0.0
+    own_task: str = ""  # the name of the user's function that made the data
+    own_parts: Sequence[str] = ()  # the parts that were the user's own functions
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,7 @@ class Checkpoint:
             raise ExplorerError("error.no_snapshot", step=step, known=", ".join(map(str, self.snapshots)) or "-")
         now = self.engine
         network = build_network(now.network.config, now.processor, self.snapshots[step])
-        return replace(now, network=network.to(now.network.embedding.table.device))
+        return replace(now, network=network.to(now.network.embedding.table.device)).using(parts_of(now.network))
 
 
 def build_network(config: ModelConfig, processor: Processor, weights: Weights | None = None) -> Transformer:

@@ -129,8 +129,12 @@ def deserialise(config: dict[str, Any], files: Mapping[str, bytes]) -> Checkpoin
             return None
 
     training = config["training"] and {name: value for name, value in config["training"].items() if name != "held_out"}
+    network, own_parts = (
+        build_network(model, processor, weights),
+        tuple(map(str, (training or {}).get("own_parts", ()))),
+    )
     checkpoint = Checkpoint(
-        Engine(build_network(model, processor, weights), processor, TrainingRange(**config["experience"])),
+        Engine(network, processor, TrainingRange(**config["experience"]), trained_with=own_parts),
         str(config["task"]),
         tuple(map(str, config["examples"])),
         Training(**training) if training else None,

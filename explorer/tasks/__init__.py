@@ -77,9 +77,13 @@ ALL = [
     Task("recordings", load_recordings, SPEECH | {"max_length": 256}, metrics=SPEECH_METRICS, listens=True),
 ]
 TASKS = {task.name: task for task in ALL}
+# For the pairs that a function of the user's has made.
+OWN_TASK = Task("own-task", load_pairs, {"steps": 600, "tokenizer": "characters"}, metrics=("exact", "chrf"))
 
 
 def find_task(name: str) -> Task:
+    if name == OWN_TASK.name:
+        return OWN_TASK
     if name not in TASKS:
         raise ExplorerError("error.task_unknown", name=name, known=", ".join(TASKS))
     return TASKS[name]

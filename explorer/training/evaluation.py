@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from explorer.data.processor import Source
-from explorer.decoding import DECODERS
 from explorer.decoding.decoder import Decoder
 from explorer.inference.engine import Engine
 from explorer.inference.replay import Head
@@ -89,7 +88,7 @@ def evaluate(
 
 def comparable(engine: Engine) -> list[str]:
     """A decoder that is shown the answer does not compete."""
-    return [name for name in engine.decoders if "reference" not in settings_of(DECODERS[name])]
+    return [name for name, kind in engine.decoder_classes.items() if "reference" not in settings_of(kind)]
 
 
 def assess(

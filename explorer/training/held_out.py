@@ -10,7 +10,7 @@ from explorer.messages import ExplorerError, Message
 from explorer.options import DataOptions, Recipe
 from explorer.settings import refuse_unknown, settings_of
 from explorer.storage.checkpoint import Checkpoint
-from explorer.tasks import TASKS
+from explorer.tasks import OWN_TASK, TASKS
 from explorer.tasks.base import DataRequest, Dataset, Task
 from explorer.training.earlier import same_data
 
@@ -42,7 +42,8 @@ class Drawn:
 
 def task_of(checkpoint: Checkpoint) -> Task:
     """A pretrained model is judged as one of the user's own would be."""
-    return TASKS.get(checkpoint.task) or TASKS["recordings" if checkpoint.engine.processor.audio else "pairs"]
+    usual = TASKS["recordings" if checkpoint.engine.processor.audio else "pairs"]
+    return OWN_TASK if checkpoint.task == OWN_TASK.name else TASKS.get(checkpoint.task, usual)
 
 
 def drawn_again(checkpoint: Checkpoint) -> Drawn | None:
@@ -70,6 +71,8 @@ def held_out_data(checkpoint: Checkpoint, data: Sequence[Data], **layout: Any) -
     """The rows of `data` that the model was not trained on; of its test part, if it has one."""
     refuse_unknown(layout, list(settings_of(DataOptions)))
     task, training, processor = task_of(checkpoint), checkpoint.training, checkpoint.engine.processor
+    if task is OWN_TASK and not data:
+        raise ExplorerError("code.needs_task")
     trained_with = {
         name: x for name, x in (training.settings if training else {}).items() if name in settings_of(DataOptions)
     }

@@ -1,16 +1,20 @@
 """Everything that decides a run: a task's defaults, then a preset, then the user's own settings."""
 
 import shlex
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from explorer.data.corpora import Data, Given, as_data
+from explorer.data.corpora import Data, Given, Listed, as_data
 from explorer.data.download import OnDownload
 from explorer.messages import ExplorerError
 from explorer.model.config import ModelConfig
 from explorer.options import DataOptions, Recipe
+from explorer.own_code.function import OwnFunction
+from explorer.own_code.parts import Parts, as_parts
+from explorer.own_code.task import draw_pairs
 from explorer.settings import refuse_unknown, settings_of
-from explorer.tasks import find_task
+from explorer.tasks import OWN_TASK, find_task
 from explorer.tasks.base import DataRequest
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -57,6 +61,12 @@ class Plan:
     recipe: Recipe
     options: DataOptions
     named: frozenset[str] = field(default=frozenset(), compare=False)  # the settings that the user or a preset gave
+    using: Parts = field(default_factory=dict, hash=False)
+
+    @property
+    def own_task(self) -> str:
+        """The name of the user's function that made the data, if one did."""
+        return self.data[0].name.removesuffix(".jsonl") if self.task == OWN_TASK.name and self.data else ""
 
     def request(self, on_download: OnDownload = DataRequest.on_download) -> DataRequest:
         return DataRequest(self.data, self.options, on_download, test=self.test)
@@ -74,8 +84,10 @@ class Plan:
     @property
     def command(self) -> str:
         """Makes this run again. Data is named without its folders, which are the user's own business."""
-        words = ["seq2seq-explorer", "train", self.task, "--out", f"runs/{self.task}"]
-        words += [word for path in self.data for word in ("--data", path.name)]
+        task = self.own_task or self.task
+        words = ["seq2seq-explorer", "train", task, "--out", f"runs/{task}"]
+        words += ["--code", "FILE"] * bool(self.own_task or self.using)
+        words += [word for path in self.data if not self.own_task for word in ("--data", path.name)]
         words += [word for path in self.test for word in ("--test", path.name)]
         changes = self.changes()
         for name, value in self.settings.items():
@@ -87,8 +99,24 @@ class Plan:
         return shlex.join(words)
 
 
-def make_plan(task: str, data: Given = None, preset: str = "default", test: Given = None, **settings: Any) -> Plan:
+def pairs_from(function: Any) -> list[Listed]:
+    own = OwnFunction.of(function, "task")
+    return [Listed(draw_pairs(own), own.name)]
+
+
+def make_plan(
+    task: str | Callable[..., Any],
+    data: Given = None,
+    preset: str = "default",
+    test: Given = None,
+    using: Any = None,
+    **settings: Any,
+) -> Plan:
     """`layers` sets both stacks."""
+    if not isinstance(task, str):
+        if data is not None:
+            raise ExplorerError("error.toy_data")
+        task, data = OWN_TASK.name, pairs_from(task)
     if preset not in PRESETS:
         raise ExplorerError("error.setting_choice", name="preset", value=repr(preset), choices=", ".join(PRESETS))
     refuse_unknown(settings, ["layers", *SETTINGS])
@@ -102,4 +130,6 @@ def make_plan(task: str, data: Given = None, preset: str = "default", test: Give
     chosen = {**usual.settings, **chosen}
     parts: list[Any] = [part(**{name: chosen[name] for name in settings_of(part) if name in chosen}) for part in PARTS]
     named = frozenset(SETTINGS.keys() & {*PRESETS[preset], *settings})
-    return Plan(task, as_data(data), as_data(test), parts[0], parts[1], parts[2], named)
+    return Plan(
+        task, as_data(data), as_data(test), parts[0], parts[1], parts[2], named, as_parts(using or {}, parts[0])
+    )

@@ -15,6 +15,7 @@ from explorer.data.processor import Processor
 from explorer.inference.engine import Engine
 from explorer.messages import ExplorerError, Message
 from explorer.model.modes import Mode
+from explorer.own_code.parts import with_parts
 from explorer.storage.checkpoint import Checkpoint, History, Status, Training, Weights, build_network
 from explorer.tasks import find_task
 from explorer.tasks.base import Dataset
@@ -73,11 +74,11 @@ class Run:
             self.network = build_network(plan.model, processor, earlier.network.state_dict() if earlier else None)
             if not earlier:
                 self.network.initialise(self.recipe.initial_scale)
-        self.network.to(device)
-        self.engine = Engine(self.network, processor, self.feed.measure())
+        self.network = with_parts(self.network.to(device), plan.using)
+        self.engine = Engine(self.network, processor, self.feed.measure(), trained_with=tuple(plan.using))
         eager = EagerStep(self.network, plan.recipe)
         self.optimizer = eager.optimizer
-        self.graphed = device.type == "cuda" and self.processes == 1
+        self.graphed = device.type == "cuda" and self.processes == 1 and not plan.using
         self.take_step: TakeStep = GraphedStep(eager) if self.graphed else eager
         self.step, self.seconds = 0, 0.0
         self.status: Status = "running"
@@ -203,6 +204,8 @@ class Run:
             status or self.status,
             self.step,
             round(self.seconds, 1),
+            self.plan.own_task,
+            list(self.plan.using),
         )
         shown, seen = task.examples or tuple(self.dataset.examples()), None if task.generated else self.seen
         return Checkpoint(

@@ -11,7 +11,8 @@ from explorer.views.payloads import Kind
 Index = Annotated[int, Field(ge=0, le=100_000)]
 Name = Annotated[str, Field(max_length=200)]
 Tab = Literal["decode", "attention", "inside", "compare", "train"]
-TRACED = ("language", "model", "source", "clip", "prompt", "lanes", "off", "snapshot")  # all that a trace depends on
+CODE = ("code", "own_parts")
+TRACED = ("language", "model", "source", "clip", "prompt", "lanes", "off", "snapshot", *CODE)  # all that a trace needs
 
 
 class LaneChoice(BaseModel):
@@ -101,6 +102,8 @@ class Shown(BaseModel):
 class Scene(Shown):
     language: str = "en"
     clip: Name | None = None  # an upload's id
+    code: str = ""  # stands for the content of the user's files
+    own_parts: dict[Name, bool] = {}  # each of the user's parts is used unless it is False here
     at: At = At()
     comparing: int = 0  # names one press of the button; 0 before the first
     answer: Index | None = None

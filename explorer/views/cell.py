@@ -1,7 +1,7 @@
 """The arithmetic of one cell of a heatmap, from the model's own tensors."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -9,6 +9,9 @@ from torch import Tensor
 
 from explorer.inference.replay import Head, attended
 from explorer.messages import Voice
+from explorer.model.attention import attention
+from explorer.model.probe import Probe
+from explorer.own_code.parts import parts_of
 from explorer.views.axes import matrix, numbered
 from explorer.views.maps import Maps
 from explorer.views.nodes import Node, h
@@ -31,6 +34,7 @@ class AttentionRow:
     visible: Tensor
     weights: Tensor
     output: Tensor  # [head width]
+    own_weights: Tensor | None = None  # if the user's function attended; the rest is then what the formula gives
 
 
 def attention_row(maps: Maps, head: Head, step: int, hypothesis: int, position: int) -> AttentionRow:
@@ -50,9 +54,14 @@ def attention_row(maps: Maps, head: Head, step: int, hypothesis: int, position: 
         }
     query, keys = (attended(seen, place, name)[0, number].cpu() for name in ("query", "key"))
     values, output = (seen[f"{place}.{name}"][0, number].cpu() for name in ("value", "heads"))
-    products, scores, weights = (row[name].cpu() for name in ("products", "scores", "weights"))
     mask = seen.get("decoder.mask") if head.kind == "decoder" else None  # one example has no padding to hide
-    visible = torch.ones(len(weights), dtype=torch.bool) if mask is None else mask[position].cpu()
+    visible = torch.ones(len(keys), dtype=torch.bool) if mask is None else mask[position].cpu()
+    own_weights = None
+    if "attention" in parts_of(replay.network):
+        own_weights, probe = row["weights"].cpu(), Probe(record=("",))
+        attention(query[position, None], keys, values, visible, probe=probe)
+        row = {name: tensor[0] for name, tensor in probe.seen.items()}
+    products, scores, weights = (row[name].cpu() for name in ("products", "scores", "weights"))
     return AttentionRow(
         query[position],
         keys,
@@ -63,6 +72,7 @@ def attention_row(maps: Maps, head: Head, step: int, hypothesis: int, position: 
         visible,
         weights,
         output[position],
+        own_weights,
     )
 
 
@@ -100,12 +110,14 @@ def explain_cell(maps: Maps, head: Head, step: int, hypothesis: int, cell: tuple
     )
     sum_of = say("cell.pooled", count=len(pooled), total=total) if len(pooled) > 1 else ""
     mean_of = say("cell.pooled_queries", count=queries) if queries > 1 else ""
+    used = row.weights if row.own_weights is None else row.own_weights
     return [
         h(
             "p",
             say(f"cell.{head.kind}", query=asking, key=labels[column], layer=head.layer + 1),
             rotated and " " + say("cell.rotated"),
         ),
+        *[h("p.note#cell-own", say("code.cell", own=float(used[key]), built_in=weight))] * (used is not row.weights),
         h("p.note#cell-total", sum_of, " ", mean_of, hidden=not (sum_of or mean_of)),
         vectors(say("cell.product"), parts, say, h("p.formula#cell-product", f"q · k = Σ (q × k) = {product:.3f}")),
         h(
@@ -124,21 +136,21 @@ def explain_cell(maps: Maps, head: Head, step: int, hypothesis: int, cell: tuple
         ),
         softmax(row, key, weight, [label(position) for position in range(len(row.weights))], say),
         mixture(
-            row,
-            {f"{row.weights[at]:.2f} × v({at + 1}: {label(at)})": at for at in strongest(row)},
+            replace(row, weights=used, visible=row.visible | (used != 0)),
+            {f"{used[at]:.2f} × v({at + 1}: {label(at)})": at for at in strongest(used, row.visible)},
             head in trace.replay.off,
             say,
         ),
     ]
 
 
-def strongest(row: AttentionRow) -> list[int]:
-    return list(row.weights.topk(min(SHOWN_VALUES, int(row.visible.sum()))).indices.tolist())
+def strongest(weights: Tensor, visible: Tensor) -> list[int]:
+    return list(weights.topk(min(SHOWN_VALUES, int((visible | (weights != 0)).sum()))).indices.tolist())
 
 
 def softmax(row: AttentionRow, key: int, weight: float, labels: list[str], say: Voice) -> Node:
     """The largest score is taken off first, as the softmax itself does: it changes no ratio."""
-    largest = float(row.scores[row.visible].max())
+    largest = float(row.scores.where(row.visible, row.scores.min()).max())
     powers = (row.scores - largest).exp().where(row.visible, 0)
     shown = sorted({*row.weights.topk(min(11, len(labels))).indices.tolist(), key})
     cells = [

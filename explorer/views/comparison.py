@@ -2,9 +2,11 @@
 
 import statistics
 from collections.abc import Callable
+from itertools import cycle, islice
 from typing import Any
 
 from explorer.decoding import DECODERS
+from explorer.decoding.decoder import Decoder
 from explorer.messages import Voice
 from explorer.storage.card import score_table
 from explorer.training.evaluation import Evaluation
@@ -42,7 +44,7 @@ def comparison(
         "name": say("table.repeats"),
         "x": [*names, say("compare.right")],
         "y": [*(score.repeats for score in found.scores), found.right_repeats],
-        "marker": {"color": [*COLOURS[: len(names)], "#bbbbbb"]},
+        "marker": {"color": [*islice(cycle(COLOURS), len(names)), "#bbbbbb"]},
     }
     repeats = figure([bars], "", say("table.repeats"), y_axis={"rangemode": "tozero"})
     repeats["layout"]["showlegend"] = False
@@ -74,7 +76,7 @@ def cases(found: Evaluation, open_case: Callable[[int, str], dict[str, Any]], sa
         others = {
             name: texts[index]
             for name, texts in found.texts.items()
-            if texts[index] != greedy and not DECODERS[name].random
+            if texts[index] != greedy and not DECODERS.get(name, Decoder).random
         }
         buttons = [
             h(

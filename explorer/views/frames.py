@@ -1,6 +1,7 @@
 """One lane's passes, ready to be flipped through. Slots that passes share are sent once."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from explorer.data.tokenizers import BLANK
@@ -22,11 +23,20 @@ class Frames:
     lane: int
     say: Voice
     slots: list[SlotView] = field(default_factory=list)
-    known: dict[int, int] = field(default_factory=dict)  # id of a Slot -> its place in `slots`
+    known: dict[tuple[int, int], int] = field(default_factory=dict)  # a Slot's id and its row -> its place in `slots`
 
     @property
     def trace(self) -> Trace:
         return self.maps.trace
+
+    @cached_property
+    def longest(self) -> int:
+        return max(len(it.slots) for step in self.trace.steps if not step.all_at_once for it in step.hypotheses)
+
+    def keys(self, step: Pass, hypothesis: Hypothesis) -> list[tuple[int, int]]:
+        if self.maps.shares_rows:
+            return [(id(slot), 0) for slot in hypothesis.slots]
+        return list(zip(map(id, hypothesis.slots), self.maps.rows(step.mode, hypothesis.read), strict=True))
 
     def build(self) -> list[Frame]:
         # Last pass first: a token that is half a character is labelled where its other half is known.
@@ -36,31 +46,37 @@ class Frames:
         trace, step = self.trace, self.trace.steps[index]
         together, options = step.all_at_once, settings_of(type(trace.decoder))
         best = max(range(len(step.hypotheses)), key=lambda place: step.hypotheses[place].score or 0)
+        scored = step.hypotheses[0].score is not None
         winner = (trace.output.winner[0] % trace.passes, trace.output.winner[1])
         return {
             "hypotheses": [self.hypothesis(index, place) for place in range(len(step.hypotheses))],
             "shown": winner if index + 1 == trace.passes else (index, best),
             "status": status(trace, index, self.say),
-            "causal": step.mode is Mode.AR,
-            "room": 0 if together else trace.passes,  # empty places for the tokens to come
+            "causal": self.maps.is_masked(step.mode),
+            "room": 0 if together else self.longest,  # empty places for the tokens to come
             "together": together,
             "edit": "pin" if "edits" in options else "prefix" if "prefix" in options and step.mode is Mode.AR else None,
             "expected": self.say("lane.draft" if step.role == "check" else "lane.answer"),
             "branches": self.branches(index, winner) if step.role == "branch" else [],
-            "candidates": self.candidates(index, best) if together and step.hypotheses[0].score is not None else [],
+            "candidates": self.candidates(index, best)
+            if together and scored
+            else self.outputs(index)
+            if not scored
+            else [],
         }
 
     def hypothesis(self, index: int, place: int) -> HypothesisView:
         step = self.trace.steps[index]
         slots = step.hypotheses[place].slots
-        if any(id(slot) not in self.known for slot in slots):
+        keys = self.keys(step, step.hypotheses[place])
+        if not all(map(self.known.__contains__, keys)):
             self.add_slots(step, step.hypotheses[place])
         marked = [
             at for mark in ("blanked", "changed", "rejected") for at, slot in enumerate(slots) if slot.mark == mark
         ]
         fresh = [at for at, slot in enumerate(slots) if slot.mark not in ("kept", "unchanged", "pinned")]
         return {
-            "slots": [self.known[id(slot)] for slot in slots],
+            "slots": [self.known[key] for key in keys],
             "focus": [*marked, *fresh, 0][0] if step.all_at_once else len(slots) - 1,
             "caption": pass_caption(self.trace, index, place, self.say),
         }
@@ -71,10 +87,11 @@ class Frames:
         # Digits repeat in right answers too. Only a forced length makes that a sign of a fault.
         forced = getattr(self.trace.decoder, "length", None) not in (None, self.trace.likeliest_length)
         watched = forced or not tokenizer.closed
-        for at, (slot, row) in enumerate(zip(slots, self.maps.rows(step.mode, hypothesis.read), strict=True)):
-            if id(slot) in self.known:
+        rows, keys = self.maps.rows(step.mode, hypothesis.read), self.keys(step, hypothesis)
+        for at, (slot, row, key) in enumerate(zip(slots, rows, keys, strict=True)):
+            if key in self.known:
                 continue
-            self.known[id(slot)] = len(self.slots)
+            self.known[key] = len(self.slots)
             self.slots.append(
                 {
                     "read": read[at],
@@ -120,7 +137,8 @@ class Frames:
         """This pass's column of the beam's tree."""
         nodes, left = [], index * TREE_COLUMN
         for place, hypothesis in enumerate(self.trace.steps[index].hypotheses):
-            label, top = self.slots[self.known[id(hypothesis.slots[-1])]]["written"], place * TREE_ROW
+            last = self.known[self.keys(self.trace.steps[index], hypothesis)[-1]]
+            label, top = self.slots[last]["written"], place * TREE_ROW
             if hypothesis.parent is not None:
                 start, middle = hypothesis.parent * TREE_ROW + 11, left - (TREE_COLUMN - TREE_NODE) / 2
                 path = (
@@ -139,6 +157,12 @@ class Frames:
                 )
             )
         return nodes
+
+    def outputs(self, index: int) -> list[Node]:
+        """A decoder of the user's may ask about several outputs in one pass."""
+        hypotheses, join = self.trace.steps[index].hypotheses, self.trace.tokenizer.join
+        buttons = (self.pick("button.small", index, place, join(it.read[1:])) for place, it in enumerate(hypotheses))
+        return [h("span.side", self.say("lane.candidates")), h("div.wraps", buttons)] if len(hypotheses) > 1 else []
 
     def candidates(self, index: int, best: int) -> list[Node]:
         buttons = (

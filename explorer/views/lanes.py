@@ -3,13 +3,17 @@
 import math
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
+from itertools import zip_longest
 from typing import Any
 
 from explorer.analysis.ranking import log_probability
+from explorer.decoding import DECODERS
 from explorer.decoding.teacher_forced import TeacherForced
 from explorer.inference.trace import Trace
 from explorer.messages import Voice
 from explorer.model.modes import Mode
+from explorer.own_code.decoder import OwnDecoder
+from explorer.own_code.parts import parts_of
 from explorer.settings import settings_of
 from explorer.views.maps import Maps
 from explorer.views.nodes import Node, bar, field, h, percent, select
@@ -18,7 +22,7 @@ from explorer.views.nodes import Node, bar, field, h, percent, select
 @dataclass(frozen=True)
 class Lane:
     maps: Maps
-    original: Maps | None = None  # without the user's edits and with every head on
+    original: Maps | None = None  # without the user's edits or code, and with every head on
 
     @property
     def trace(self) -> Trace:
@@ -26,7 +30,7 @@ class Lane:
 
 
 def family(trace: Trace, say: Voice) -> str:
-    modes = trace.decoder.modes
+    modes = {step.mode for step in trace.steps}
     return say("family.nat" if Mode.AR not in modes else "family.both" if len(modes) > 1 else "family.ar")
 
 
@@ -36,18 +40,25 @@ def starting_afresh(index: int) -> dict[str, Any]:
     return edits | {f"undo.{index}": [], f"picks.{index}": None, "lane": index}
 
 
+def choosing(index: int) -> dict[str, Any]:
+    """The changes to the scene that go with choosing another decoder for a lane."""
+    path = f"lanes.{index}"
+    emptied: dict[str, Any] = {f"{path}.options": {}, f"{path}.per_input": {}, f"undo.{index}": []}
+    return emptied | {f"picks.{index}": None, "step": 1, "lane": index}
+
+
 def decoder_name(name: str, say: Voice) -> str:
-    return say(f"decoder.{name}")
+    return say(f"decoder.{name}") if name in DECODERS else say("code.yours", name=name)
 
 
 def header(trace: Trace, index: int, decoders: list[str], say: Voice) -> list[Node]:
     """With no `decoders` to choose from, as in an exported page, the options are only named."""
     decoder, path = trace.decoder, f"lanes.{index}"
     settings = [setting for setting in settings_of(type(decoder)).values() if setting.low is not None]
-    title = h("h2", family(trace, say))
+    title, is_own = h("h2", family(trace, say)), isinstance(decoder, OwnDecoder)
     if not decoders:
         values = [
-            f"{say(f'setting.{decoder.name}.{s.name}')} {getattr(decoder, s.name)}"
+            f"{s.name if is_own else say(f'setting.{decoder.name}.{s.name}')} {getattr(decoder, s.name)}"
             for s in settings
             if getattr(decoder, s.name) is not None
         ]
@@ -58,8 +69,8 @@ def header(trace: Trace, index: int, decoders: list[str], say: Voice) -> list[No
         f"{path}.decoder",
         {name: decoder_name(name, say) for name in decoders},
         decoder.name,
-        also={f"{path}.options": {}, f"{path}.per_input": {}, f"undo.{index}": [], "step": 1, **chosen},
-        title=say(f"decoder.{decoder.name}.hint"),
+        also=choosing(index),
+        title=say("code.decoder_hint" if is_own else f"decoder.{decoder.name}.hint"),
     )
     fields = []
     for setting in settings:
@@ -67,7 +78,8 @@ def header(trace: Trace, index: int, decoders: list[str], say: Voice) -> list[No
         bind = f"{path}.{'per_input' if setting.is_length else 'options'}.{setting.name}"
         auto = str(len(trace.pick()[1])) if setting.optional else None
         also = starting_afresh(index) if setting.is_length else chosen
-        fields.append(field(limited, bind, getattr(decoder, setting.name), say, placeholder=auto, also=also))
+        label = setting.name * is_own
+        fields.append(field(limited, bind, getattr(decoder, setting.name), say, label, placeholder=auto, also=also))
     if reference := getattr(decoder, "reference", None):
         text = h(
             "input.grows",
@@ -135,5 +147,13 @@ def footer(lane: Lane, index: int, live: bool, say: Voice) -> list[Node]:
         teacher = {"decoder": TeacherForced.name, "options": {}, "per_input": given}
         buttons.append(h("button.small", say("lane.beside_teacher"), act="set_beside", args=[index, teacher]))
     held = getattr(trace.decoder, "edits", ()) and h("small", say("lane.at_length", length=len(original.tokens)))
-    before = h("div.output.original", marked(original.tokens, trace.tokens), held, chance(original, say), buttons)
-    return [*nodes, h("span.side", say("lane.original")), before]
+    is_own = isinstance(trace.decoder, OwnDecoder) or bool(parts_of(trace.replay.network))
+    remarks = held, chance(original, say), is_own and agreement(trace, original, say)
+    before = h("div.output.original", marked(original.tokens, trace.tokens), remarks, buttons)
+    return [*nodes, h("span.side", say("code.built_in" if is_own else "lane.original")), before]
+
+
+def agreement(own: Trace, built_in: Trace, say: Voice) -> Node:
+    pairs = enumerate(zip_longest(own.output.tokens, built_in.output.tokens), start=1)
+    first, name = next((number for number, (a, b) in pairs if a != b), None), decoder_name(built_in.decoder.name, say)
+    return h("small.agreement", say("code.parts_ways" if first else "code.same_output", number=first, name=name))

@@ -1,7 +1,8 @@
 """A trace's attention, as one table of rows for each head. A heatmap is a choice of rows.
 
 An AR row depends only on the tokens read so far, so all passes and hypotheses that share a prefix share its
-rows. The table grows with the tokens written, not with the square of the passes.
+rows. The table grows with the tokens written, not with the square of the passes. The user's own parts
+may let a token see later ones, so with those, each pass has rows of its own.
 """
 
 import math
@@ -16,6 +17,7 @@ import numpy as np
 from explorer.inference.replay import PLACES, Head, Replay, layers_of
 from explorer.inference.trace import Trace
 from explorer.model.modes import Mode
+from explorer.own_code.parts import parts_of
 from explorer.views.axes import SourceAxis
 from explorer.views.heads import interest
 from explorer.views.nodes import pack, percent
@@ -40,6 +42,7 @@ class Maps:
 
     def __post_init__(self) -> None:
         self.config, self.axis = self.trace.replay.network.config, SourceAxis(self.trace.source)
+        self.shares_rows, self.leaks = not parts_of(self.trace.replay.network), False
         sheets = [(step.mode, hypothesis.read) for step in self.trace.steps for hypothesis in step.hypotheses]
         sheets.sort(key=lambda sheet: -len(sheet[1]))  # the longest first: their prefixes come for free
         width, decoder, cross = len(sheets[0][1]), [], []
@@ -49,13 +52,19 @@ class Maps:
             new = [place for place, key in enumerate(self.keys(mode, read)) if key not in self.places]
             self.places |= {key: len(self.places) + index for index, key in enumerate(self.keys(mode, read)[new[0] :])}
             found = self.trace.replay.decoder_attention(read, mode)
+            if mode is Mode.AR and not self.shares_rows:
+                self.leaks |= bool(np.triu(found["decoder"], 1).any())
             decoder.append(stored(np.pad(found["decoder"][:, :, new], [(0, 0)] * 3 + [(0, width - len(read))])))
             cross.append(stored(self.axis.pool_keys(found["cross"][:, :, new])))
         self.tables = {"decoder": np.concatenate(decoder, axis=2), "cross": np.concatenate(cross, axis=2)}
 
-    @staticmethod
-    def keys(mode: Mode, read: tuple[int, ...]) -> list[tuple[object, ...]]:
-        return [read[: place + 1] if mode is Mode.AR else (mode, read, place) for place in range(len(read))]
+    def keys(self, mode: Mode, read: tuple[int, ...]) -> list[tuple[object, ...]]:
+        shared = mode is Mode.AR and self.shares_rows
+        return [read[: place + 1] if shared else (mode, read, place) for place in range(len(read))]
+
+    def is_masked(self, mode: Mode) -> bool:
+        """Whether no weight lies above the diagonal, which can then be drawn as hidden."""
+        return mode is Mode.AR and not self.leaks
 
     def rows(self, mode: Mode, read: tuple[int, ...]) -> list[int]:
         return [self.places[key] for key in self.keys(mode, read)]
@@ -140,6 +149,7 @@ class Maps:
             later = max(self.tables["decoder"].shape[-1] - len(weights), 0)  # rows that are still to come
             if head.kind == "decoder":
                 weights = np.pad(weights, [(0, 0), (0, later)])
+            if head.kind == "decoder" and not self.leaks:
                 weights[np.triu_indices(len(weights), 1, weights.shape[1])] = np.nan
             weights = np.pad(weights, [(0, later), (0, 0)], constant_values=-np.inf)
         for axis, size in enumerate(weights.shape):

@@ -61,9 +61,9 @@ def select(label: str, bind: str, options: Mapping[Any, str], chosen: Any, **att
     return h("select", items, aria_label=label, bind=bind, value=str(chosen), kind=kind, **attributes)
 
 
-def field(setting: Setting, bind: str, value: Any, say: Voice, **attributes: Any) -> Node:
-    """A labelled control that fits the setting."""
-    label, hint = say(f"setting.{setting.name}"), say(f"setting.{setting.name}.hint")
+def field(setting: Setting, bind: str, value: Any, say: Voice, label: str = "", **attributes: Any) -> Node:
+    """A labelled control that fits the setting. One that has no words of its own is given a `label`."""
+    label, hint = (label, None) if label else (say(f"setting.{setting.name}"), say(f"setting.{setting.name}.hint"))
     if setting.choices:
         control = select(
             label, bind, {choice: say(f"choice.{choice}") for choice in setting.choices}, value, **attributes

@@ -12,6 +12,7 @@ from explorer.views.heads import describe_heads
 from explorer.views.lanes import Lane, decoder_name, family, footer, header
 from explorer.views.maps import Maps, name_of
 from explorer.views.nodes import h, pack
+from explorer.views.own_code import parts_notes
 from explorer.views.payloads import HeadTable, Kind, LaneView, Sound, TraceView
 
 KINDS: tuple[Kind, ...] = ("encoder", "decoder", "cross")
@@ -68,7 +69,7 @@ def player(
         "keys": first.axis.describe(say),
         "queries": first.axis.describe(say, keys=False),
         "sound": sound(first, say),
-        "notes": [h("p.note", note) for note in notes],
+        "notes": [*parts_notes(first.trace, bool(decoders), say), *(h("p.note", note) for note in notes)],
         "text": words(say),
     }
 

@@ -4,7 +4,6 @@ import numpy as np
 
 from explorer.inference.replay import Head
 from explorer.messages import Voice
-from explorer.model.modes import Mode
 from explorer.views.maps import MEAN, Maps
 from explorer.views.nodes import pack
 from explorer.views.payloads import Axis, Heatmap
@@ -19,7 +18,7 @@ def still(maps: Maps, head: Head, say: Voice) -> Heatmap:
         trace.tokenizer.labels([slot.written for slot in slots]),
     )
     rows: Axis = {"labels": [f"{first} → {second}" for first, second in zip(read, written, strict=True)]}
-    if head.kind == "decoder" and mode is Mode.AR:
+    if head.kind == "decoder" and maps.is_masked(mode):
         weights[np.triu_indices(len(weights), 1)] = np.nan
     return {
         "rows": maps.axis.describe(say, keys=False) if head.kind == "encoder" else rows,

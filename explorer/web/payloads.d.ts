@@ -71,6 +71,8 @@ export interface Scene {
   lesson_step: number;
   language: string;
   clip: (string | null);
+  code: string;
+  own_parts: Record<string, boolean>;
   at: At;
   comparing: number;
   answer: (number | null);
@@ -89,6 +91,7 @@ export interface Setup {
   link_version: number;
   words: Record<string, Record<string, string>>;
   upload_megabytes: number;
+  code_milliseconds: number;
   plotly: string;
   start: string;
 }

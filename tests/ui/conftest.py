@@ -62,8 +62,8 @@ def start_app(tmp_path, monkeypatch):
     monkeypatch.setenv("SEQ2SEQ_EXPLORER_HOME", str(tmp_path / "home"))
     sites = []
 
-    def start(limits=PRIVATE, secret="a", **scene):
-        sites.append(Site(limits, "cpu"))
+    def start(limits=PRIVATE, secret="a", code=(), **scene):
+        sites.append(Site(limits, "cpu", code=code))
         return Page(sites[-1], secret, **scene)
 
     yield start

@@ -115,6 +115,8 @@ def test_zero_gpu_slices_add_up_to_the_same_run(monkeypatch):
         "task": "copy",
         "data": [],
         "test": [],
+        "code": [],
+        "parts": [],
         "settings": QUICK,
         "folder": str(scratch.path),
         "device": "cpu",

@@ -44,3 +44,4 @@ steps:
       en: Without positions, 123 and 321 give the encoder the same set of vectors. The model can learn which digits to write, but never in which order.
       zh: 没有位置向量时，123 和 321 在编码器看来是同一组向量。模型能学会该写哪些数字，却永远学不会顺序。
     claims: [{experiment: positions, first_above: 95, second_below: 10}]
+exercises: [sinusoidal_positions]

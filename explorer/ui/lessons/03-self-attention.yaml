@@ -37,3 +37,4 @@ steps:
         每个头有自己的投影矩阵，从不同的随机数出发，最终各司其职。
         图案醒目并不能证明这个头必不可少。按“给所有头排序”，看看这句话真正依赖哪些头。
     claims: [{has_head: [encoder, previous]}, {patterns_at_least: [encoder, 3]}, {config: {heads: 4}}]
+exercises: [attention, heads]

@@ -40,3 +40,4 @@ steps:
       en: At the start, attention is close to an average over all tokens. Without the residual, that average is all that a token has left, and it forgets which token it was and where it stood.
       zh: 训练之初，注意力近似于对所有词元求平均。没有残差，词元就只剩下这个平均值，忘了自己是谁、在哪里。
     claims: [{experiment: residuals, first_above: 95, second_below: 10}]
+exercises: [layer_norm, feed_forward]

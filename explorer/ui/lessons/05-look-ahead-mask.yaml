@@ -32,3 +32,4 @@ steps:
       en: Without the mask, the token to write is sitting in the next slot, and copying is easier than adding. When the model decodes, there is no next slot to copy from. A low loss can mean a leak.
       zh: 没有掩码时，要写的词元就在下一个槽位里，照抄比做加法容易得多。可是解码时并没有下一个槽位可抄。损失很低，也可能是答案泄露了。
     claims: [{experiment: mask, first_above: 50, second_below: 10, second_loss_lower: true}]
+exercises: [look_ahead_mask]

@@ -35,3 +35,4 @@ steps:
       en: The model was sure of 4, and the reference says 9. Being sure and wrong costs the most. The mean of these losses is the AR curve in the Train tab.
       zh: 模型确信该写 4，参考答案却是 9。自信而错误的代价最大。这些损失的平均值，就是“训练”页里的自回归曲线。
     claims: [{lane: 0, worst_slot: 2, output_at: [2, 4]}]
+exercises: [teacher_forcing, loss]

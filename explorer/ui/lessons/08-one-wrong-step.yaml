@@ -37,3 +37,4 @@ steps:
       en: The decoder trusts its own past, so the mistake spreads. Under teacher forcing the next slot still reads “sister”, and the mistake stays where it is. So training never shows a model its own mistakes; this is called exposure bias.
       zh: 解码器相信自己写过的内容，所以错误会扩散。在教师强制下，下一个槽位读到的仍是“sister”，错误就留在原地。也就是说，训练从不让模型见到自己的错误，这叫作曝光偏差。
     claims: [{lane: 0, output: My brother lost his book.}, {lane: 1, output: My brother lost her book.}]
+exercises: [beam]

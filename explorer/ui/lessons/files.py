@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, get_args
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from explorer.exercises import EXERCISES
 from explorer.messages import LANGUAGES, ExplorerError, Message
 from explorer.training.experiments import EXPERIMENTS
 from explorer.ui.lessons.checks import among, check_show
@@ -77,6 +78,7 @@ class LessonStep(Strict):
 class Lesson(Strict):
     title: Text
     steps: Annotated[list[LessonStep], Field(min_length=1)]
+    exercises: list[str] = []  # offered at the last step
 
 
 def read_lessons(own: Path | None = None) -> dict[str, Lesson]:
@@ -111,6 +113,11 @@ def read_lesson(path: Path, check: bool = True) -> Lesson:
             step.check()
         except ExplorerError as error:
             raise ExplorerError("error.lesson_step", name=path.name, step=number, cause=error.message) from None
+    try:
+        for name in lesson.exercises:
+            among(name, EXERCISES, "exercises")
+    except ExplorerError as error:
+        raise ExplorerError("error.lesson", name=path.name, cause=error.message) from None
     return lesson
 
 

@@ -96,6 +96,8 @@ def ranking(visit: Visit) -> Node:
     key = (
         "ranking",
         visit.model_key,
+        visit.code_key,
+        trace.decoder.name,
         visit.scene.model_dump_json(include={"source", "clip", "prompt", "snapshot"}),
         repr(trace.decoder),
     )

@@ -10,10 +10,12 @@ import torch
 
 from explorer.data.audio import as_wav
 from explorer.messages import ExplorerError, Message
+from explorer.own_code.function import CodeError
+from explorer.tasks import OWN_TASK
 from explorer.training.evaluation import Evaluation, comparable, evaluate
 from explorer.training.held_out import held_out_data, task_of
 from explorer.ui.panels.registry import action, panel
-from explorer.ui.scene import NEW_INPUT, LaneChoice
+from explorer.ui.scene import CODE, NEW_INPUT, LaneChoice
 from explorer.ui.state.caches import OnProgress, Pending
 from explorer.ui.state.replies import Reply
 from explorer.ui.state.visit import Visit
@@ -31,7 +33,7 @@ def test_files(visit: Visit) -> list[Path]:
     """Those that the model was trained with here, or else the Train tab's upload if its task has no data of its own."""
     if (own := visit.find_own(visit.model_name)) and own.stored.files(DATA):
         return own.stored.files(TEST) or own.stored.files(DATA)
-    if task_of(visit.checkpoint).name not in ("pairs", "recordings"):
+    if task_of(visit.checkpoint).name not in ("pairs", "recordings", OWN_TASK.name):
         return []
     uploaded = visit.visitor.data_set(visit.scene.train.data)
     if not uploaded.data:
@@ -41,7 +43,7 @@ def test_files(visit: Visit) -> list[Path]:
 
 def subject(visit: Visit) -> tuple[object, ...]:
     """All that a comparison depends on."""
-    return "compare", visit.model_key, visit.scene.snapshot, visit.off, *test_files(visit)
+    return "compare", visit.model_key, visit.code_key, visit.scene.snapshot, visit.off, *test_files(visit)
 
 
 @action
@@ -61,9 +63,18 @@ def evaluation(visit: Visit) -> tuple[Evaluation, list[Message]]:
         count = EXAMPLES if checkpoint.training else FOR_LARGE_MODELS
         examples = [replace(example, group="") for example in test.dataset.held_out()[:count]]
         decoders = [engine.decoder(name) for name in comparable(engine)]
-        found = evaluate(engine, examples, decoders, task_of(checkpoint).metrics, TIMED, report, off)
+        notes = test.notes
+        while True:
+            try:
+                found = evaluate(engine, examples, decoders, task_of(checkpoint).metrics, TIMED, report, off)
+                break
+            except CodeError as error:  # one decoder of the user's does not stop the others
+                working = [decoder for decoder in decoders if getattr(decoder, "own", None) != error.function]
+                if working == decoders:
+                    raise
+                decoders, notes = working, [*notes, Message("code.not_compared", {"fault": error.message})]
         found.scores = [replace(score, held_out=test.certain) for score in found.scores]
-        return found, test.notes
+        return found, notes
 
     return visit.site.background.get((*subject(visit), visit.scene.comparing), run, "wait.compare")
 
@@ -74,10 +85,11 @@ def measured(visit: Visit) -> str:
     parts = [say("compare.model", name=visit.model_title)]
     parts += [say("note.snapshot", step=snapshot)] * (snapshot is not None)
     parts += [say("compare.off", heads="; ".join(head_name(head, say) for head in visit.off))] * bool(visit.off)
+    parts += [say("code.replaced", names=", ".join(visit.parts))] * bool(visit.parts)
     return " ".join(parts + [say("compare.files", names=", ".join(file.name for file in files))] * bool(files))
 
 
-@panel("model", "comparing", "off", "snapshot", "train.data", "changes")
+@panel("model", "comparing", "off", "snapshot", "train.data", "changes", *CODE)
 def compare(visit: Visit) -> Reply:
     say = visit.say
 

@@ -9,7 +9,7 @@ from explorer.ui.panels.registry import decoding_action
 from explorer.ui.scene import At
 from explorer.ui.state.replies import Reply
 from explorer.ui.state.visit import Visit
-from explorer.views.lanes import Lane
+from explorer.views.lanes import Lane, decoder_name
 from explorer.views.maps import name_of
 from explorer.views.nodes import Node, h
 from explorer.views.page import export
@@ -25,6 +25,9 @@ def wanted_heads(visit: Visit) -> list[Head]:
 def notes(visit: Visit, lanes: list[Lane]) -> list[Node]:
     say, checkpoint = visit.say, visit.checkpoint
     found = [h("p.note", say(note)) for note in checkpoint.damage]
+    for index, fault in visit.failed.items():
+        instead = say("code.instead", name=decoder_name(lanes[index].trace.decoder.name, say))
+        found.append(h("p.note.error", say(fault), " ", instead, role="alert"))
     if not checkpoint.engine.training_range.nat:
         found.append(h("p.note.mild", say("note.ar_only")))
     smoothing = checkpoint.training and checkpoint.training.settings.get("label_smoothing")
@@ -45,7 +48,7 @@ def trace(visit: Visit, _: Any = None) -> Reply:
     if visit.checkpoint.engine.processor.audio and not (visit.clip or visit.examples):
         return Reply(notice=visit.say("error.needs_clip"))
     lanes = [visit.lane(0), visit.lane(1)]
-    view = player(lanes, visit.say, BUDGET, visit.checkpoint.engine.decoders, wanted_heads(visit))
+    view = player(lanes, visit.say, BUDGET, visit.engine(None).decoders, wanted_heads(visit))
     view["model"], view["source"] = visit.model_name, visit.text
     view["notes"] += notes(visit, lanes)
     view["below"] = [ablation.place(), cell.place()]

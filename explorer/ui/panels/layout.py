@@ -1,6 +1,7 @@
 """Where each panel stands in the page."""
 
 from explorer.ui.panels.bar import bar
+from explorer.ui.panels.code import code
 from explorer.ui.panels.compare import compare
 from explorer.ui.panels.header import header
 from explorer.ui.panels.inside import inside
@@ -16,6 +17,7 @@ def layout() -> list[Node]:
     main = h(
         "main",
         bar.place(),
+        code.place(),
         h("div#messages", owned=True, role="alert"),
         h("p.hint#loading", owned=True),
         h("div#player", owned=True, hidden=True),

@@ -224,7 +224,7 @@ def continue_run(visit: Visit, name: str) -> Reply:
                 raise ExplorerError("error.run_ended")
             visit.check_room(new_models=0, runs=[run.stored.plan()])
             visit.site.jobs.forget(run.stored)
-            visit.site.jobs.submit(run.stored, visit.owner)
+            visit.site.jobs.submit(run.stored, visit.owner, visit.code)
     leaving = NEW_MODEL | {"model": None} if name == visit.model_name else {}  # it is about to change
     awaiting = None if run.record.experiment else name
     return Reply(set=leaving | {"train.watch": watching(visit, run), "train.awaiting": awaiting})

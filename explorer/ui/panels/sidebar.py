@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from explorer.exercises import EXERCISES
+from explorer.exercises.starters import starter
 from explorer.messages import ExplorerError
 from explorer.ui.lessons.files import POINTS, Lesson, LessonStep, Text
-from explorer.ui.panels.registry import panel
+from explorer.ui.panels.registry import action, panel
 from explorer.ui.panels.share import share
 from explorer.ui.scene import NEW_SCENE
 from explorer.ui.state.caches import Pending
@@ -106,7 +108,27 @@ def step_nodes(visit: Visit, lesson: Lesson) -> list[Node]:
         h("h2", in_language(lesson.title, visit)),
         body,
         h("div.wraps", back, onward),
+        *(exercise(visit, name) for name in lesson.exercises if index + 1 == len(lesson.steps)),
     ]
+
+
+def exercise(visit: Visit, name: str) -> Node:
+    say, file = visit.say, EXERCISES[name].file
+    return h(
+        "details.exercise",
+        h("summary", say("exercise.offer", title=say(f"exercise.{name}"))),
+        (h("p", paragraph) for paragraph in say(f"exercise.{name}.text").split("\n")),
+        h("button", say("exercise.download"), act="download_starter", args=name),
+        h("small", say("exercise.how", file=file)),
+        key=name,
+    )
+
+
+@action
+def download_starter(visit: Visit, name: str) -> Reply:
+    path = visit.site.outgoing(EXERCISES[name].file)
+    path.write_text(starter(EXERCISES[name]), "utf-8")
+    return Reply(download=str(path))
 
 
 def pointer(selector: str, key: str) -> Node:

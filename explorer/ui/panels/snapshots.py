@@ -3,7 +3,7 @@
 from explorer.inference.replay import PLACES
 from explorer.messages import ExplorerError
 from explorer.ui.panels.registry import panel
-from explorer.ui.scene import NO_EDITS
+from explorer.ui.scene import CODE, NO_EDITS
 from explorer.ui.state.caches import Pending
 from explorer.ui.state.replies import Reply
 from explorer.ui.state.visit import Visit
@@ -13,7 +13,7 @@ from explorer.views.plots import figure_card, loss_figure
 from explorer.views.still import head_name, still
 
 
-@panel("model", "source", "clip", "prompt", "snapshot_slider", "changes", decodes=True)
+@panel("model", "source", "clip", "prompt", "snapshot_slider", "changes", *CODE, decodes=True)
 def snapshots(visit: Visit) -> Reply:
     say, title = visit.say, h("h2", visit.say("snapshots.title"), ": ", visit.model_title)
     try:

@@ -1,17 +1,20 @@
 """The Train tab's form: a task, a preset, one button, and the settings folded away."""
 
 import filecmp
+from dataclasses import replace
 from typing import Any
 
 from explorer.data.corpora import only_paths
 from explorer.messages import ExplorerError, Message
-from explorer.tasks import TASKS
+from explorer.tasks import OWN_TASK, TASKS
 from explorer.training.experiments import EXPERIMENTS
 from explorer.training.plan import PRESETS, SETTINGS, Plan, make_plan
+from explorer.ui.panels import own_task
 from explorer.ui.panels.own_data import data_panel
 from explorer.ui.panels.registry import action, panel
 from explorer.ui.panels.runs import watching
-from explorer.ui.state.choices import DATA_SETTINGS, GROUPS, chosen_plan, chosen_settings
+from explorer.ui.scene import CODE
+from explorer.ui.state.choices import DATA_SETTINGS, GROUPS, chosen_plan, chosen_settings, chosen_task
 from explorer.ui.state.own_models import OwnModel
 from explorer.ui.state.replies import Reply
 from explorer.ui.state.visit import Visit
@@ -20,18 +23,20 @@ from explorer.ui.store.scratch import app_folder
 from explorer.views.nodes import Node, field, h, select
 
 
-@panel("train.task", "train.preset", "train.settings", "train.data", "changes")
+@panel("train.task", "train.preset", "train.settings", "train.data", "changes", *CODE)
 def train(visit: Visit) -> Reply:
     say, choice = visit.say, visit.scene.train
     visit.site.jobs.trainer.warm_up()
+    task, first_pairs = chosen_task(visit), None
     try:
         plan = chosen_plan(visit)
         visit.site.limits.check_plan(plan)
+        first_pairs = own_task.preview(visit) if task is OWN_TASK else None
         values, problem = plan.settings, None
     except ExplorerError as error:  # the form stays as typed, so that it can be put right
-        plan, values = None, make_plan(choice.task, preset=choice.preset).settings | chosen_settings(visit)
+        plan, values = None, make_plan(task.name, preset=choice.preset).settings | chosen_settings(visit)
         problem = h("p.note.error", say(error.message))
-    names = (h("option", say(f"task.{name}"), value=name) for name in TASKS)
+    names = [*own_task.options(visit), *(h("option", say(f"task.{name}"), value=name) for name in TASKS)]
     tasks = h("select", names, aria_label=say("train.task"), value=choice.task, act="switch_task")
     kept = {name: value for name, value in choice.settings.items() if name in DATA_SETTINGS}
     presets = select(
@@ -59,7 +64,8 @@ def train(visit: Visit) -> Reply:
             h("button.primary#start", say("train.start"), act="start_run", disabled=plan is None),
             h("span.hint", size),
         ),
-        h("p.hint", say(f"about.{choice.task}")),
+        h("p.hint", say(f"about.{task.name}")),
+        h("div", plan and plan.using and h("p.note", say("code.trains_with", names=", ".join(plan.using)))),
         h("div", problem),
         h(
             "details#settings",
@@ -69,6 +75,8 @@ def train(visit: Visit) -> Reply:
         ),
         h("details#experiments", h("summary", say("train.experiments")), experiments(visit)),
     )
+    if task is OWN_TASK:
+        return Reply([form, *filter(None, [first_pairs])])
     data, again = data_panel(visit, plan, values)
     return Reply([form, *data], again=again)
 
@@ -81,7 +89,12 @@ def experiments(visit: Visit) -> Node:
 def is_run_of(own: OwnModel, plan: Plan, experiment: str) -> bool:
     files, asked = [*own.stored.files(DATA), *own.stored.files(TEST)], only_paths([*plan.data, *plan.test])
     alike = (own.record.task, own.record.settings, own.record.experiment) == (plan.task, plan.settings, experiment)
-    return alike and len(files) == len(asked) and all(map(filecmp.cmp, files, asked))
+    return (
+        alike
+        and own.record.parts == list(plan.using)
+        and len(files) == len(asked)
+        and all(map(filecmp.cmp, files, asked))
+    )
 
 
 def submit(visit: Visit, plans: list[tuple[Plan, Message]], experiment: str = "") -> list[str]:
@@ -94,10 +107,10 @@ def submit(visit: Visit, plans: list[tuple[Plan, Message]], experiment: str = ""
         visit.check_room(new_models=len(plans), runs=[plan for plan, _ in plans])
         for plan, title in plans:
             record = Record(0, title, 0, "", experiment, plan.task, plan.settings, app=str(app_folder()))
-            with visit.shelf.adding(record) as new:
+            with visit.shelf.adding(replace(record, parts=list(plan.using))) as new:
                 new.keep_files(DATA, only_paths(plan.data))
                 new.keep_files(TEST, only_paths(plan.test))
-            site.jobs.submit(visit.own(new.id).stored, visit.owner)
+            site.jobs.submit(visit.own(new.id).stored, visit.owner, visit.code)
             started.append(new.id)
     return started
 
@@ -108,9 +121,10 @@ def title_of(visit: Visit, plan: Plan) -> Message:
     earlier = [own.record.settings for own in visit.own_models() if own.record.task == plan.task][-1:]
     named = sorted(plan.changes(preset) - set(DATA_SETTINGS), key=list(SETTINGS).index)
     named.sort(key=lambda name: all(settings.get(name) == plan.settings[name] for settings in earlier))
-    details = [*(path.name for path in plan.data), *[f"preset={preset}"] * (preset != "default")]
+    details = [path.name for path in plan.data if not plan.own_task] + [f"preset={preset}"] * (preset != "default")
+    details += [f"{name}={own.file}" for name, own in plan.using.items()]
     details += [f"{name}={plan.settings[name]}" for name in named]
-    values = {"task": Message(f"task.{plan.task}"), "details": ", ".join(details)}
+    values = {"task": plan.own_task or Message(f"task.{plan.task}"), "details": ", ".join(details)}
     return Message("run.title_with" if details else "run.title", values)
 
 
@@ -119,6 +133,8 @@ def start_run(visit: Visit, _: Any = None) -> Reply:
     plan = chosen_plan(visit)
     if not plan.data and plan.task in ("pairs", "recordings"):
         raise ExplorerError("error.upload_first")
+    if plan.task == OWN_TASK.name:
+        plan = replace(plan, data=(own_task.pairs_file(visit).path,))
     run = submit(visit, [(plan, title_of(visit, plan))])[0]
     return Reply(set={"train.watch": [run], "train.awaiting": run}, reveal="#runs-panel")
 

@@ -5,11 +5,13 @@ import logging
 import shutil
 import threading
 import time
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from explorer.messages import ExplorerError, Message
+from explorer.own_code.files import Code
 from explorer.tasks import find_task
 from explorer.training.plan import Plan
 from explorer.ui.queue.backends import Trainer
@@ -29,6 +31,7 @@ class Job:
     owner: str
     turn: int  # a visitor's second run goes behind everyone's first
     earlier: Path | None = None  # the unfinished model that it goes on from
+    code: Sequence[Path] = ()  # the files that hold the plan's own parts
     followers: list[Stored] = field(default_factory=list)
     leaving: set[Stored] = field(default_factory=set)  # they have pressed Stop, and wait for the model so far
     report: Report = field(default_factory=dict)
@@ -65,9 +68,9 @@ class Jobs:
         if len(self.waiting) + runs > MOST_WAITING:
             raise ExplorerError("error.queue_full")
 
-    def submit(self, stored: Stored, owner: str) -> None:
+    def submit(self, stored: Stored, owner: str, code: Code) -> None:
         """Starts the run that `stored` describes, or goes on with it."""
-        plan, earlier = stored.plan(), stored.model
+        plan, earlier = replace(stored.plan(), using=code.parts(stored.record.parts)), stored.model
         report = {name: x for name, x in stored.record.report.items() if name not in ("status", "error", "scores")}
         stored.update(app=str(app_folder()), report=report)
         with self.changed:
@@ -75,7 +78,8 @@ class Jobs:
             same = [job for job in pending if job.plan == plan and not (job.earlier or "status" in job.report)]
             job = same[0] if same and not earlier else None
             if job is None:
-                job = Job(plan, owner, sum(other.owner == owner for other in pending), earlier, report=report)
+                turn = sum(other.owner == owner for other in pending)
+                job = Job(plan, owner, turn, earlier, code.files if plan.using else (), report=report)
                 self.waiting = sorted([*self.waiting, job], key=lambda other: other.turn)
                 self.changed.notify()
             job.report = job.report | {"shared": job.report.get("shared") or job.owner != owner}
@@ -131,6 +135,8 @@ class Jobs:
             "data": list(map(str, plan.data)),
             "test": list(map(str, plan.test)),
             "settings": plan.settings,
+            "code": list(map(str, job.code)),
+            "parts": list(plan.using),
             "folder": str(job.scratch.path),
             "device": self.device,
             "seconds": self.seconds,

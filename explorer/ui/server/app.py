@@ -6,6 +6,7 @@ import os
 import secrets
 import signal
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -38,6 +39,7 @@ class Hosting:
     open_browser: bool = False
     address: str | None = None
     port: int | None = None
+    code: Sequence[Path] = ()
 
     @property
     def host(self) -> str:
@@ -84,7 +86,7 @@ def launch(hosting: Hosting) -> None:
     if bool(hosting.certificate) != bool(hosting.key):
         raise ExplorerError("error.certificate")
     Setting("port", int, None, True, (), 1, 65_535).check(hosting.port)
-    site = Site(SHARED if hosting.is_shared else PRIVATE, hosting.device, hosting.lessons)
+    site = Site(SHARED if hosting.is_shared else PRIVATE, hosting.device, hosting.lessons, hosting.code)
     tempfile.tempdir = str(app_folder())  # so that what libraries leave behind after a kill is removed too
     os.environ |= {
         "TMPDIR": tempfile.tempdir,

@@ -41,6 +41,7 @@ def setup(site: Site, plotly: str) -> Setup:
         "link_version": share.VERSION,
         "words": {language: words(Voice(language)) for language in LANGUAGES},
         "upload_megabytes": site.limits.upload_megabytes,
+        "code_milliseconds": (3000 if site.limits.shared else 300) if site.code.current().files else 0,
         "plotly": plotly,
         "start": site.start,
     }

@@ -29,6 +29,10 @@ class Cache:
         with self.lock:
             return self.kept.setdefault(key, made)
 
+    def find(self, key: Hashable) -> Any:
+        with self.lock:
+            return self.kept.get(key)
+
 
 class Pending(Exception):
     """Not ready yet: the page shows the message and asks again."""

@@ -37,5 +37,6 @@ class Setup(TypedDict):
     link_version: int
     words: dict[str, dict[str, str]]  # by language
     upload_megabytes: int
+    code_milliseconds: int  # between two looks at the user's files; 0 if there are none
     plotly: str
     start: str

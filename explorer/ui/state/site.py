@@ -4,12 +4,14 @@ import secrets
 import shutil
 import threading
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from explorer.messages import ExplorerError
+from explorer.own_code.files import Reloading
 from explorer.storage import hub
 from explorer.storage.checkpoint import Checkpoint
 from explorer.storage.folder import CONFIG, read_checkpoint
@@ -41,7 +43,9 @@ def version_of(path: Path) -> tuple[Path, int]:
 
 
 class Site:
-    def __init__(self, limits: Limits, device: str | None = None, lessons: Path | None = None) -> None:
+    def __init__(
+        self, limits: Limits, device: str | None = None, lessons: Path | None = None, code: Sequence[Path] = ()
+    ) -> None:
         self.limits = limits
         self.start = secrets.token_hex(8)  # by which a page can tell that the server has restarted
         self.address = ""  # for a class to open; known once the server listens
@@ -52,6 +56,10 @@ class Site:
         self.cores = torch.get_num_threads()
         self.bundled = bundled_names()
         self.lessons = read_lessons(lessons)
+        self.code = Reloading(code)
+        self.engines = Cache(4)  # with the user's code; they share their weights with `models`
+        self.own_pairs = Cache(16)
+        self.faults = Cache(64)  # of that code, since meeting an endless loop again would take seconds
         remove_leftovers()
         self.store, self.shelving = Store(limits.days, limits.disk_megabytes), threading.Lock()
         self.visitors = Visitors(limits.disk_megabytes // 2)

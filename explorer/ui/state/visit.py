@@ -1,12 +1,13 @@
 """One request of one visitor: their scene, and the model, input and traces that follow from it."""
 
+import copy
 import json
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 
@@ -16,19 +17,28 @@ from explorer.data.files import unpacked_size
 from explorer.data.processor import Source
 from explorer.decoding import DECODERS
 from explorer.inference.engine import Engine
-from explorer.inference.replay import Head, Replay
-from explorer.messages import ExplorerError, Voice
+from explorer.inference.replay import Head
+from explorer.messages import ExplorerError, Message, Voice
+from explorer.model.config import ModelConfig
+from explorer.own_code.decoder import OwnDecoder, counterpart
+from explorer.own_code.files import Code
+from explorer.own_code.function import CodeError
+from explorer.own_code.marks import PART_NAMES
+from explorer.own_code.parts import Parts, fits
 from explorer.settings import settings_of
 from explorer.storage.checkpoint import Checkpoint
 from explorer.tasks.speech import spoken_example
 from explorer.training.plan import Plan
 from explorer.training.trainer import room_for
-from explorer.ui.scene import Scene
+from explorer.ui.scene import LaneChoice, Scene
+from explorer.ui.state.caches import Cache
 from explorer.ui.state.own_models import OwnModel
 from explorer.ui.state.site import Site, version_of
 from explorer.ui.state.visitors import Upload, Visitor
 from explorer.views.lanes import Lane
 from explorer.views.maps import Maps
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -40,6 +50,7 @@ class Visit:
     def __post_init__(self) -> None:
         """Any request counts as a visit."""
         self.visitor, self.shelf = self.site.visitors.find(self.secret), self.site.store.shelf(self.secret)
+        self.failed: dict[int, Message] = {}  # by lane: why the user's decoder is not shown there
 
     @property
     def say(self) -> Voice:
@@ -122,7 +133,45 @@ class Visit:
         torch.set_num_threads(1 if checkpoint.engine.small or self.site.jobs.current else self.site.cores)
         return checkpoint
 
+    @cached_property
+    def code(self) -> Code:
+        return self.site.code.current()
+
+    @property
+    def chosen_parts(self) -> Parts:
+        parts = self.code.marked("part")
+        return {name: parts[name] for name in PART_NAMES if name in parts and self.scene.own_parts.get(name, True)}
+
+    def parts_for(self, config: ModelConfig) -> Parts:
+        return {name: own for name, own in self.chosen_parts.items() if fits(name, config)}
+
+    @property
+    def parts(self) -> Parts:
+        return self.parts_for(self.checkpoint.engine.network.config)
+
+    @property
+    def code_key(self) -> tuple[str, ...]:
+        """Stands in the caches for the user's code, and which of its parts are in use."""
+        return self.code.version, *self.parts
+
     def engine(self, snapshot: int | None) -> Engine:
+        """With the user's own decoders and parts."""
+        usual, decoders = self.built_in_engine(snapshot), self.code.marked("decoder").values()
+        if not (decoders or self.parts):
+            return usual
+        key = self.model_key, snapshot, self.code_key
+        return self.remembering_faults(self.site.engines, key, lambda: usual.using(self.parts).offering(decoders))
+
+    def remembering_faults(self, cache: Cache, key: Hashable, make: Callable[[], T]) -> T:
+        if fault := self.site.faults.find(key):
+            raise copy.copy(fault)
+        try:
+            return cache.get(key, make)
+        except CodeError as error:
+            self.site.faults.get(key, partial(copy.copy, error))  # less its traceback, which holds the user's tensors
+            raise
+
+    def built_in_engine(self, snapshot: int | None) -> Engine:
         if snapshot is None:
             return self.checkpoint.engine
         return self.site.models.get(
@@ -165,20 +214,26 @@ class Visit:
             raise ExplorerError("error.needs_clip")
         return processor.read(sound)
 
-    def encoded(self, off: tuple[Head, ...], snapshot: int | None) -> tuple[object, Replay]:
+    def maps(
+        self, decoder: str, options: dict[str, Any], off: tuple[Head, ...], snapshot: int | None, built_in: bool = False
+    ) -> Maps:
         """Whose model and whose clip it is, is checked before any cache is asked."""
-        engine = self.engine(snapshot)
-        key = (self.model_key, snapshot, self.clip or self.text, off)
-        return key, self.site.encodings.get(key, lambda: engine.encode(self.read_source(), off))
-
-    def maps(self, decoder: str, options: dict[str, Any], off: tuple[Head, ...], snapshot: int | None) -> Maps:
-        key, encoded = self.encoded(off, snapshot)
+        engine = self.built_in_engine(snapshot) if built_in else self.engine(snapshot)
+        key = (
+            self.model_key,
+            snapshot,
+            self.clip or self.text,
+            off,
+            self.code_key if self.parts and not built_in else (),
+        )
+        encoded = self.remembering_faults(self.site.encodings, key, lambda: engine.encode(self.read_source(), off))
 
         def decode() -> Maps:
             given = self.scene.prompt | {name: value for name, value in options.items() if name != "unchanged"}
-            return Maps(self.engine(snapshot).decode(encoded, decoder, given, options.get("unchanged", ())))
+            return Maps(engine.decode(encoded, decoder, given, options.get("unchanged", ())))
 
-        return self.site.lanes.get((key, decoder, json.dumps([options, self.scene.prompt], sort_keys=True)), decode)
+        asked = engine.decoder_classes.get(decoder), json.dumps([options, self.scene.prompt], sort_keys=True)
+        return self.remembering_faults(self.site.lanes, (key, *asked), decode)
 
     def as_token(self, typed: Any) -> Any:
         """What the user typed may be one of the page's own labels."""
@@ -186,14 +241,15 @@ class Visit:
         return typed if token is None else token
 
     def choice(self, index: int) -> tuple[str, dict[str, Any]]:
-        """A lane's decoder and options. One that this model lacks gives way to the lane's usual one."""
-        chosen, known = self.scene.lanes[index], self.checkpoint.engine.decoders
+        """A lane's decoder and options. One that this model lacks, or that fails, gives way to the lane's usual one."""
+        chosen, known = self.scene.lanes[index], self.engine(None).decoder_classes
+        chosen = LaneChoice() if index in self.failed else chosen
         usual = "greedy" if index == 0 else "nat-length" if "nat-length" in known else "sample"
         decoder = chosen.decoder if chosen.decoder in known else usual
         given = {name: value for name, value in (chosen.options | chosen.per_input).items() if value not in (None, "")}
         if "edits" in given and "held" in given:
             given.setdefault("length", given["held"])
-        settings = settings_of(DECODERS[decoder])
+        settings = settings_of(known[decoder])
         options: dict[str, Any] = {name: given[name] for name in settings if name in given}
         for name, value in options.items():
             if settings[name].in_page:
@@ -205,7 +261,7 @@ class Visit:
         if isinstance(options.get("edits"), list):
             options["edits"] = [[*edit[:2], *map(self.as_token, edit[2:])] for edit in options["edits"]]
         if "reference" in settings and "reference" not in options:
-            greedy = self.maps("greedy", {}, (), self.scene.snapshot).trace.output.tokens
+            greedy = self.maps("greedy", {}, (), self.scene.snapshot, built_in=True).trace.output.tokens
             options["reference"] = greedy[: self.checkpoint.engine.processor.max_length - 1]
         return decoder, options
 
@@ -216,6 +272,14 @@ class Visit:
     def lane(self, index: int) -> Lane:
         decoder, options = self.choice(index)
         untouched = {name: value for name, value in options.items() if name not in ("prefix", "unchanged", "edits")}
-        maps = self.maps(decoder, options, self.off, self.scene.snapshot)
-        edited = self.off or untouched != options
-        return Lane(maps, self.maps(decoder, untouched, (), self.scene.snapshot) if edited else None)
+        try:
+            maps = self.maps(decoder, options, self.off, self.scene.snapshot)
+        except CodeError as error:
+            if error.function not in self.code.marked("decoder").values():
+                raise
+            self.failed[index] = error.message
+            return self.lane(index)
+        edited = self.off or untouched != options or self.parts or decoder not in DECODERS
+        if isinstance(own := maps.trace.decoder, OwnDecoder):
+            decoder, untouched = counterpart(own, maps.trace.steps[0].mode)
+        return Lane(maps, self.maps(decoder, untouched, (), self.scene.snapshot, built_in=True) if edited else None)

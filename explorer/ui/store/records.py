@@ -29,6 +29,7 @@ class Record:
     settings: dict[str, Any] = field(default_factory=dict)
     report: Report = field(default_factory=dict)  # has a `status` once the run has ended
     app: str = ""  # the scratch folder of the app that last ran it
+    parts: list[str] = field(default_factory=list)  # the names of those that are the user's own functions
 
 
 @lru_cache(maxsize=512)

@@ -8,7 +8,7 @@ from explorer.data.audio import DECIBELS, HOP, log_mel, padded_log_mel, power_sp
 from explorer.messages import catalogue
 from explorer.model.audio import AudioFrontEnd
 from explorer.model.embedding import Embedding
-from explorer.model.positions.sinusoidal import AddedPositions
+from explorer.model.positions.sinusoidal import AddedPositions, Sinusoidal
 from explorer.views.axes import matrix, numbered, time_ticks
 from explorer.views.cell import vectors
 from explorer.views.inside.route import scheme_of
@@ -121,14 +121,16 @@ def positions(walk: Walk) -> list[Any]:
         shown[say("inside.mode")] = mode[0]
         terms.append(say("inside.mode"))
     shown[say("inside.sum")] = walk.of_token(total)
+    own = walk.beside_built_in("positions", "sinusoidal_positions") if isinstance(scheme, Sinusoidal) else []
     rule = catalogue(say.language).get(f"stop.positions.{name}.formula")
     return [
         h("p", say(f"stop.positions.{name}"), has_mode and " " + say("stop.positions.mode")),
         formula(f"x ← {' + '.join(terms)}"),
         rule and formula(rule.format(base=config.position_base, width=config.width)),
         rule and config.position_base != 10_000 and h("p", say("stop.positions.base", base=config.position_base)),
+        own,
         shape(say, total.shape, "positions", "width"),
         vectors(say("inside.values"), shown, say, *(first_numbers(*entry) for entry in shown.items())),
         table_card,
-        code(type(scheme).add if table_card else type(scheme).in_attention, *helpers_of(scheme)),
+        code(type(scheme).add if table_card else type(scheme).in_attention, *helpers_of(scheme) * (not own)),
     ]

@@ -10,9 +10,10 @@ from explorer.model.embedding import Embedding
 from explorer.model.masks import look_ahead_mask, padding_mask
 from explorer.model.modes import Mode
 from explorer.model.probe import Probe
+from explorer.own_code.decoder import OwnDecoder
 from explorer.views.axes import matrix
 from explorer.views.cell import vectors
-from explorer.views.inside.walk import Walk, code, formula, shape
+from explorer.views.inside.walk import Walk, code, formula, own_source, shape
 from explorer.views.nodes import Node, bar, h, percent, table
 from explorer.views.plots import figure_card
 
@@ -40,6 +41,7 @@ def softmax(walk: Walk) -> list[Any]:
         vectors(say("inside.values"), {"x": walk.of_token(states)}, say),
         h("div.card", table([[say("inside.token"), "logit", "p"], *rows], "table.numbers")),
         not allowed[tokens].all() and h("p.hint", say("stop.banned")),
+        isinstance(decoder := walk.maps.trace.decoder, OwnDecoder) and own_source(decoder.own),
         code(Embedding.logits, Embedding.project),
     ]
 
@@ -95,10 +97,12 @@ def masks(walk: Walk) -> list[Any]:
             spec = matrix(torch.where(visible[row], 1.0, torch.nan), labels, labels, top=2.5)
             spec["masked_text"] = say("player.masked")
             cards.append(figure_card(say(name, number=row + 1), say, heatmap=spec, height=190))
+    own = walk.parts.get("look_ahead_mask")
     return [
         h("p", say("stop.masks.text")),
         formula("score = −∞  ⇒  weight = exp(−∞) / Σ = 0"),
         shape(say, visible.shape, "examples", "positions", "positions"),
+        own and h("p.note", say("code.stop", names=own.name)),
         h("div.grid.two", cards),
-        code(padding_mask, look_ahead_mask),
+        [own_source(own), code(padding_mask)] if own else code(padding_mask, look_ahead_mask),
     ]

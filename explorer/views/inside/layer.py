@@ -8,7 +8,6 @@ from explorer.inference.replay import Head, layers_of
 from explorer.model.attention import CrossAttention, SelfAttention, masked_softmax
 from explorer.model.attention import attention as attention_formula
 from explorer.model.layers import AddAndNorm, FeedForward, make_norm
-from explorer.model.modes import Mode
 from explorer.model.positions.base import InAttention
 from explorer.views.axes import matrix
 from explorer.views.cell import vectors
@@ -46,7 +45,7 @@ def attention(walk: Walk) -> list[Any]:
     names = [say("player.head", number=number + 1) for number in range(config.heads)]
     each = [Head(kind, walk.layer, number) for number in range(config.heads)]
     rows = maps.sheets(each, walk.step, walk.hypothesis)[:, walk.column]
-    if kind == "decoder" and walk.picked[0] is Mode.AR:
+    if kind == "decoder" and maps.is_masked(walk.picked[0]):
         rows[:, walk.column + 1 :] = np.nan
     weights = matrix(
         rows, names, walk.labels if kind == "decoder" else maps.axis.describe(say), max(map(maps.top, each))
@@ -58,6 +57,7 @@ def attention(walk: Walk) -> list[Any]:
         h("p", say(f"stop.attention.{kind}"), " ", say("stop.attention.heads", heads=config.heads, size=size)),
         formula(f"headᵢ = softmax({product}{f' / √{size}' * config.scale_scores}{' + bias' * biased}) Vᵢ"),
         formula("y = concat(head₁, …, headₕ) Wᴼ" + " + b" * has_biases(walk)),
+        walk.beside_built_in("joined", "split_heads", "attention", "join_heads"),
         shape(say, query.shape, "heads", "positions", "numbers"),
         vectors(say("inside.split"), dict(zip(names, query[0, :, walk.position], strict=True)), say),
         figure_card(say("inside.weights"), say, heatmap=weights, height=24 * config.heads + 70),
@@ -68,18 +68,22 @@ def attention(walk: Walk) -> list[Any]:
             say,
             first_numbers("y", walk.of_token(change)),
         ),
-        code(CrossAttention.forward if kind == "cross" else SelfAttention.forward, attention_formula, masked_softmax),
+        code(CrossAttention.forward if kind == "cross" else SelfAttention.forward),
+        "attention" not in walk.parts and code(attention_formula, masked_softmax),
     ]
 
 
 def feed_forward(walk: Walk) -> list[Any]:
     say, config = walk.say, walk.network.config
+    activation, biased = "ReLU" if config.activation == "relu" else "GELU", has_biases(walk)
+    rule = formula(f"h = {activation}(x W₁{' + b₁' * biased}),   y = h W₂{' + b₂' * biased}")
+    if "feed_forward" in walk.parts:  # what it computes on the way cannot be seen
+        return [rule, walk.beside_built_in("change", "feed_forward")]
     x, hidden, change = walk.tensors("normed" if config.norm == "before" else "input", "hidden", "change")
-    activation = "ReLU" if config.activation == "relu" else "GELU"
     active = int((walk.of_token(hidden) > 0).sum())
     return [
         h("p", say("stop.feed_forward.text", width=config.width, size=config.feed_forward, active=active)),
-        formula(f"h = {activation}(x W₁{' + b₁' * has_biases(walk)}),   y = h W₂{' + b₂' * has_biases(walk)}"),
+        rule,
         shape(say, hidden.shape, "positions", "numbers"),
         vectors(say("inside.hidden"), {"h": walk.of_token(hidden)}, say),
         vectors(
@@ -127,7 +131,8 @@ def norm(walk: Walk) -> list[Any]:
             say(f"stop.norm.{config.norm}" if walk.stop.sublayer else "stop.norm.last"),
         ),
         formula(rule),
+        walk.beside_built_in("normed" if walk.stop.sublayer else "output", "layer_norm"),
         shape(say, after.shape, "positions", "width"),
         vectors(say("inside.values"), {"x": x, "y": y}, say, first_numbers("x", x), first_numbers("y", y)),
-        code(make_norm, *[AddAndNorm.forward] * bool(walk.stop.sublayer)),
+        code(*[make_norm] * ("layer_norm" not in walk.parts), *[AddAndNorm.forward] * bool(walk.stop.sublayer)),
     ]

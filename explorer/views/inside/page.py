@@ -5,7 +5,6 @@ from typing import Any
 
 from explorer.inference.replay import layers_of
 from explorer.messages import Voice
-from explorer.model.modes import Mode
 from explorer.views.inside import entry, exit, layer
 from explorer.views.inside.route import diagram, route, title
 from explorer.views.inside.walk import Walk
@@ -37,7 +36,7 @@ def inside(
     config, (step, hypothesis, slot) = maps.config, at
     stops = route(maps.trace.replay.network)
     place = next((index for index, stop in enumerate(stops) if stop.name == name), 1)
-    stop, causal = stops[place], maps.trace.steps[step].mode is Mode.AR
+    stop, causal = stops[place], maps.is_masked(maps.trace.steps[step].mode)
     walk = Walk(maps, step, hypothesis, stop, min(number, layers_of(stop.side, config) - 1), 0, say)
     walk.column = min(source_column if stop.side == "encoder" else slot, len(walk.labels) - 1)
 

@@ -13,10 +13,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from explorer.analysis.differences import built_in_replay
+from explorer.inference.replay import Replay
 from explorer.inference.trace import Slot
 from explorer.messages import Voice
 from explorer.model.modes import Mode
 from explorer.model.transformer import Transformer
+from explorer.own_code.function import OwnFunction
+from explorer.own_code.parts import Parts, parts_of
+from explorer.views.cell import vectors
 from explorer.views.inside.route import Stop
 from explorer.views.maps import Maps
 from explorer.views.nodes import Node, h
@@ -59,10 +64,14 @@ class Walk:
         """The probe's name for where the stop is."""
         return f"{self.stop.side}.{self.layer}.{self.stop.sublayer}" if self.stop.sublayer else self.stop.side
 
-    def tensors(self, *names: str) -> list[Tensor]:
+    @property
+    def parts(self) -> Parts:
+        return parts_of(self.network)
+
+    def tensors(self, *names: str, replay: Replay | None = None) -> list[Tensor]:
         """Whole tensors, batch and all. A name with no dot is one of this stop's."""
         full = [name if "." in name else f"{self.place}.{name}" for name in names]
-        replay = self.maps.trace.replay
+        replay = replay or self.maps.trace.replay
         seen = (
             replay.encoder(*full) if self.stop.side == "encoder" else replay.decoder(self.read, self.picked[0], *full)
         )
@@ -78,6 +87,20 @@ class Walk:
 
     def of_token(self, tensor: Tensor) -> Tensor:
         return tensor[0, self.position]
+
+    def beside_built_in(self, tensor: str, *names: str) -> list[Node]:
+        """If any of these parts is the user's: a note, and the token's numbers beside the built-in model's."""
+        if not (own := [name for name in names if name in self.parts]):
+            return []
+        replays = {"code.with_yours": None, "code.with_built_in": built_in_replay(self.maps.trace.replay)}
+        found = (self.tensors(tensor, replay=replay)[0] for replay in replays.values())
+        shown = {self.say(key): x.flatten(end_dim=-2)[self.position] for key, x in zip(replays, found, strict=True)}
+        numbers = (first_numbers(*entry) for entry in shown.items())
+        return [
+            h("p.note", self.say("code.stop", names=", ".join(own))),
+            vectors(self.say("code.beside"), shown, self.say, *numbers),
+            *own_source(*(self.parts[name] for name in own)),
+        ]
 
 
 def formula(text: str) -> Node:
@@ -108,6 +131,13 @@ def helpers_of(part: object) -> list[Callable[..., Any]]:
     """The plain functions that the file of a part's class defines or imports."""
     functions = inspect.getmembers(inspect.getmodule(part), inspect.isfunction)
     return [function for _, function in functions if function.__module__.startswith("explorer.")]
+
+
+def own_source(*functions: OwnFunction) -> list[Node]:
+    return [
+        h("div.card.own-code", h("small", f"{own.file} · {own.name}"), h("pre", h("code", own.source), tabindex=0))
+        for own in functions
+    ]
 
 
 def code(*functions: Callable[..., Any]) -> list[Node]:

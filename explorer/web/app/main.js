@@ -4,6 +4,7 @@ import { listenToControls } from "../core/controls.js";
 import { find, widgets } from "../core/dom.js";
 import { providePlots } from "../figures/plots.js";
 import { addActions, fillFields } from "./actions.js";
+import { followCode } from "./code.js";
 import { followHistory } from "./history.js";
 import { createPage, fileAddress } from "./page.js";
 import { followPanels } from "./panels.js";
@@ -59,4 +60,5 @@ export async function start(root, setup, gradio) {
   // Another window may have trained or deleted a model.
   document.addEventListener("visibilitychange", () => document.hidden || page.changed());
   store.set();
+  followCode(page);
 }

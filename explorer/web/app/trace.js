@@ -35,7 +35,7 @@ export function followTrace(page) {
 
   /** @param {Reply} reply */
   function use(reply) {
-    const input = keyOf(scene, [...INPUT, "language"]);
+    const input = keyOf(scene, [...INPUT, "language", "code", "own_parts"]);
     if (reply.error && good?.input === input && !isAsGood()) {
       store.set(good.choices); // a refused option is taken back, and the picture that is there stays true
       return messages.tell(reply.error, true);
