@@ -156,4 +156,5 @@ def footer(lane: Lane, index: int, live: bool, say: Voice) -> list[Node]:
 def agreement(own: Trace, built_in: Trace, say: Voice) -> Node:
     pairs = enumerate(zip_longest(own.output.tokens, built_in.output.tokens), start=1)
     first, name = next((number for number, (a, b) in pairs if a != b), None), decoder_name(built_in.decoder.name, say)
-    return h("small.agreement", say("code.parts_ways" if first else "code.same_output", number=first, name=name))
+    said = say("code.parts_ways" if first else "code.same_output", number=first, name=name)
+    return h("small", "· ", h("b.agreement", said))

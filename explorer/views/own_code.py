@@ -18,27 +18,32 @@ def where(difference: Difference, say: Voice) -> str:
     return ", ".join([*steps, *(say(f"code.axis.{axis}", number=at + 1) for axis, at in difference.place.items())])
 
 
-def stop_of(difference: Difference) -> dict[str, object]:
-    """The changes to the scene that open it in the Inside tab."""
+def stop_of(difference: Difference, trace: Trace) -> dict[str, object]:
+    """The changes to the scene that open it in the Inside tab, at its token. `trace` is the first lane's."""
     side, *inner, _ = difference.tensor.split(".")
     part = "masks" if difference.part == "look_ahead_mask" else STOPS.get(difference.part, "attention")
     name = ".".join([side, *inner[1:], part])
-    return {"tab": "inside", "inside.stop": name, "inside.layer": int(inner[0]) if inner else 0}
+    position, (frame, hypothesis) = difference.place.get("position", difference.place.get("query")), trace.output.winner
+    token: dict[str, object] = {"picks.0": {"frame": frame, "hypothesis": hypothesis, "slot": position}}
+    if side == "encoder" or difference.tensor.endswith(("cross.key", "cross.value")):
+        token = {"inside.column": position}
+    place = {"inside.stop": name, "inside.layer": int(inner[0]) if inner else 0}
+    return {"tab": "inside", "lane": 0, "step": trace.passes} | place | token
 
 
 def parts_notes(trace: Trace, live: bool, say: Voice) -> list[Node]:
     if not (parts := parts_of(trace.replay.network)):
         return []
-    sentences, button = [h("b", say("code.replaced", names=", ".join(parts)))], None
+    replaced, button = say("code.replaced", names=", ".join(parts)), None
     if difference := first_difference(trace):
         numbers = (difference.own, difference.built_in)
         own, ours = (str(bool(x)) if difference.part == "look_ahead_mask" else f"{x:.4g}" for x in numbers)
         part = say("code.weights_of") if difference.tensor.endswith("weights") else difference.part
         said = say("code.differs", part=part, where=where(difference, say), own=own, built_in=ours)
-        button = live and h("button.small", say("code.show_inside"), set=stop_of(difference))
+        button = live and h("button.small", say("code.show_inside"), set=stop_of(difference, trace))
     else:
         said = say("code.agrees")
     weights = trace.attention("cross")
     if weights.min() < -1e-4 or weights.max() > 1 + 1e-4:
         said += " " + say("code.off_scale")
-    return [h("p.note#own-parts", h("span.grows", sentences, " ", said), button)]
+    return [h("p.note#own-parts", h("span.grows", h("b", replaced), " ", said), button, data_stamp=replaced)]

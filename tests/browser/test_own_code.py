@@ -22,6 +22,11 @@ def test_the_page_follows_the_file(visit, tmp_path):
         page.keyboard.press("End")
         expect(page.locator("#own-parts")).to_contain_text("The first difference is in the attention weights")
         assert max(above_the_diagonal(page)) > 0.01
+        for kind in ("SVG", "CSV", "PNG"):
+            page.locator('[data-kind="decoder"] .saves summary').click()
+            with page.expect_download() as download:
+                page.get_by_role("button", name=kind).click()
+            assert (b"PNG" if kind == "PNG" else b"Replaced by your own code") in download.value.path().read_bytes()
 
         file.write_text(RIGHT + CAESAR)
         expect(page.locator("#own-parts")).to_contain_text("the same numbers")

@@ -40,6 +40,8 @@ def runs(visit: Visit) -> Reply:
         nodes += [*experiment_cards(visit, watched), *cards]
     elif watched:
         nodes += [*cards, *dashboard(visit, watched[0])]
+    if parts := sorted({name for run in watched for name in run.record.parts}):
+        nodes.append(h("span", hidden=True, data_stamp=say("code.replaced", names=", ".join(parts))))
     reply = Reply(nodes or [h("p.card.hint", say("run.none"))], again=400 * any(run.going for run in own))
     reply.held = str(hash(tuple((run.id, run.record.name, run.report.get("ended")) for run in own if not run.going)))
     for run in (run for run in own if run.id == choice.awaiting and run.path):

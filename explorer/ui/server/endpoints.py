@@ -7,6 +7,7 @@ import gradio as gr
 
 from explorer.inference.trace import Trace
 from explorer.messages import ExplorerError
+from explorer.own_code.marks import PART_NAMES
 from explorer.storage.sources import PRETRAINED
 from explorer.ui.scene import LaneChoice, Scene
 from explorer.ui.state.caches import Pending
@@ -21,7 +22,7 @@ def add_endpoints(site: Site) -> None:
         known = [*site.bundled, *PRETRAINED]
         if model not in known:
             raise ExplorerError("error.model_unknown", name=model, known=", ".join(known))
-        visit = Visit(site, "", Scene(model=model, source=source))
+        visit = Visit(site, "", Scene(model=model, source=source, own_parts=dict.fromkeys(PART_NAMES, False)))
         while True:
             try:
                 engine = visit.checkpoint.engine

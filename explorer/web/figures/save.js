@@ -59,9 +59,24 @@ function asSvg(element) {
   return new XMLSerializer().serializeToString(svg).replace(NOT_XML, "\ufffd");
 }
 
-/** @param {HTMLElement} element */
-async function asPng(element) {
-  const image = Object.assign(new Image(), { src: `data:image/svg+xml,${encodeURIComponent(asSvg(element))}` });
+/** With a sentence under it, in lines that fit. @type {(svg: string, size: DOMRect, sentence: string) => string} */
+function stamped(svg, { width, height }, sentence) {
+  const lines = sentence.match(new RegExp(`.{1,${Math.floor(width / 8)}}(?= |$)|\\S+`, "g")) ?? [];
+  const texts = lines.map((line, at) =>
+    h("text", { x: 4, y: height + 14 * (at + 1), "font-size": 11, "font-family": "sans-serif" }, line.trim()),
+  );
+  const whole = document.createElementNS("http://www.w3.org/2000/svg", "svg");
+  patch(whole, [h("rect", { y: height, width: "100%", height: "100%", fill: "#fff3cd" }), ...texts]);
+  const figure = whole.appendChild(new DOMParser().parseFromString(svg, "image/svg+xml").documentElement);
+  for (const part of [whole, figure]) part.setAttribute("width", String(width));
+  figure.setAttribute("height", String(height));
+  whole.setAttribute("height", String(height + 14 * lines.length + 6));
+  return new XMLSerializer().serializeToString(whole);
+}
+
+/** @param {string} svg */
+async function asPng(svg) {
+  const image = Object.assign(new Image(), { src: `data:image/svg+xml,${encodeURIComponent(svg)}` });
   await image.decode();
   const canvas = Object.assign(document.createElement("canvas"), { width: image.width * 2, height: image.height * 2 });
   canvas.getContext("2d")?.drawImage(image, 0, 0, canvas.width, canvas.height);
@@ -73,11 +88,17 @@ export async function saveFigure(format, button) {
   const element = find(button.closest("figure") ?? button, ".heatmap, .plot, .lines");
   const [name, saver] = [`seq2seq-explorer.${format}`, savers.get(element)];
   closeMenus();
-  if (format === "csv")
-    downloadText(csv(element.spec ? heatmapRows(element.spec) : (saver?.rows() ?? [])), "text/csv", name);
-  else if (saver) download(await saver.image(format), name);
-  else if (format === "svg") downloadText(asSvg(element), "image/svg+xml", name);
-  else download(await asPng(element), name);
+  // A figure that the user's own parts had a hand in says so, wherever it goes.
+  const stamp = find(button.closest("#runs-panel") ?? document, "[data-stamp]")?.dataset.stamp;
+  if (format === "csv") {
+    const rows = element.spec ? heatmapRows(element.spec) : (saver?.rows() ?? []);
+    return downloadText(csv(stamp ? [...rows, [stamp]] : rows), "text/csv", name);
+  }
+  if (saver && !stamp) return download(await saver.image(format), name);
+  const drawn = saver ? decodeURIComponent((await saver.image("svg")).replace(/^.*?,/, "")) : asSvg(element);
+  const svg = stamp ? stamped(drawn, element.getBoundingClientRect(), stamp) : drawn;
+  if (format === "svg") downloadText(svg, "image/svg+xml", name);
+  else download(await asPng(svg), name);
 }
 
 /** @param {Element | null} [except] */
