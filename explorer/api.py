@@ -61,6 +61,7 @@ class Model:
     checkpoint: Checkpoint
     loaded_as: str = ""
     task_pairs: tuple[Data, ...] = ()  # if it was trained just now on a function's
+    altered: bool = False  # `using` has changed its parts
 
     @property
     def name(self) -> str:
@@ -75,13 +76,16 @@ class Model:
     def scores(self) -> tuple[Score, ...]:
         """Measured on held-out examples when the model was made. They do not hold for other parts than it had then."""
         engine = self.checkpoint.engine
-        return self.checkpoint.scores if tuple(parts_of(engine.network)) == engine.trained_with else ()
+        as_trained = not self.altered and tuple(parts_of(engine.network)) == engine.trained_with
+        return self.checkpoint.scores if as_trained else ()
 
     def using(self, **parts: Callable[..., Any] | None) -> "Model":
         """A new model on the same weights, with these functions in place of its parts. None gives the built-in one."""
         engine = self.checkpoint.engine
         changed = engine.using(as_parts({**parts_of(engine.network), **parts}, engine.network.config))
-        return replace(self, checkpoint=replace(self.checkpoint, engine=changed))
+        return replace(
+            self, checkpoint=replace(self.checkpoint, engine=changed), altered=bool(parts_of(changed.network))
+        )
 
     def _offering(self, decoders: Sequence[DecoderChoice]) -> tuple[Engine, list[str]]:
         """The engine with those that are functions among its decoders, and the name of each."""

@@ -12,7 +12,8 @@ from explorer import api
 from explorer.data.corpora import as_data
 from explorer.messages import say
 from explorer.model.config import ModelConfig
-from explorer.own_code.files import Code, load_or_refuse
+from explorer.own_code import files
+from explorer.own_code.files import Code
 from explorer.own_code.parts import Parts, as_parts, fits, unused
 from explorer.storage import space
 from explorer.storage.card import markdown, score_table
@@ -37,7 +38,9 @@ def load(name: str, device: str | None) -> api.Model:
 
 
 def own_code(given: Namespace) -> Code:
-    return load_or_refuse([path.absolute() for path in given.code or ()])
+    code = files.load(given.code or ())
+    code.refuse_errors()
+    return code
 
 
 def load_with_code(given: Namespace, code: Code) -> api.Model:

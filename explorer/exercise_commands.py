@@ -40,7 +40,8 @@ def check(given: Namespace) -> int:
         Setting(name, int, None, False, (), 1, 10**6).check(getattr(given, name))
     path, say = given.path.expanduser(), Voice(given.language)
     submissions = find_submissions(path)
-    is_class, checker = submissions != [path], Checker(given.seconds, given.megabytes, given.language)
+    is_class = submissions != [path]
+    checker = Checker(given.seconds, given.megabytes, given.language, is_class)
     results = list(tqdm(checker.check_all(submissions), "check", len(submissions), leave=False, disable=not is_class))
     fill_in_missing(results)
     for found in [] if given.json else results:

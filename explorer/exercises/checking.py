@@ -1,6 +1,7 @@
 """Checks functions, or all the answers in some files, in this process."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 from pathlib import Path
 
 import torch
@@ -10,7 +11,7 @@ from explorer.exercises.quizzes import QUIZZES
 from explorer.exercises.verdicts import Verdict, Verdicts
 from explorer.messages import LANGUAGES, ExplorerError, Message
 from explorer.own_code.files import load
-from explorer.own_code.function import CodeError, OwnFunction
+from explorer.own_code.function import CodeError, OwnFunction, cause_of
 from explorer.settings import Setting
 
 CALL_SECONDS = 3
@@ -22,6 +23,8 @@ def hints_for(name: str, own: OwnFunction) -> list[Message]:
             return QUIZZES[name].diagnose(own)
     except CodeError as error:
         return [error.message]
+    except Exception as error:  # a result so odd that it cannot be compared fails its own exercise only
+        return [own.fault(cause_of(error, None)).message]
 
 
 def judge(exercise: str, functions: Mapping[str, OwnFunction | None]) -> Verdict:
@@ -51,8 +54,11 @@ def check_file(path: Path) -> Iterator[Verdict | Message]:
     """A verdict on each exercise that the file has a function for, and a message if it cannot be run."""
     code = load([path], CALL_SECONDS)
     yield from code.errors
-    named = {plain(name): own for name, own in code.functions.items()}
     for exercise in EXERCISES.values():
         names = list(map(plain, exercise.functions))
-        if {*named, *map(plain, code.unwritten)} & set(names):
-            yield judge(exercise.name, {name: named.get(name) for name in names})
+        if set(map(plain, [*code.functions, *code.unwritten])) & set(names):
+            written = ([own for key, own in code.functions.items() if plain(key) == name] for name in names)
+            for chosen in product(
+                *(found or (None,) for found in written)
+            ):  # there may be both a `greedy` and a `my_greedy`
+                yield judge(exercise.name, dict(zip(names, chosen, strict=True)))

@@ -51,20 +51,19 @@ def find_submissions(path: Path) -> list[Path]:
     return entries if others == entries or any(answering) else [path]
 
 
-def check_here(path: Path, pipe: Any, quiet: bool) -> None:
+def check_here(path: Path, pipe: Any, in_class: bool) -> None:
     """The work of the submission's own process. What its code prints never mixes with the results."""
     import torch
 
     from explorer.exercises.checking import check_file
 
-    os.dup2(os.open(os.devnull, os.O_WRONLY) if quiet else 2, 1)
+    os.dup2(os.open(os.devnull, os.O_WRONLY) if in_class else 2, 1)
     os.dup2(1, 2)
-    sys.dont_write_bytecode = True
     torch.set_num_threads(1)
     is_bundle = path.is_dir() or path.suffix.lower() in BUNDLES
     try:
         with unpacked(path) if is_bundle else nullcontext(path) as found:
-            for file in answer_files(found) if is_bundle else [path]:
+            for file in answer_files(found) if is_bundle else [path] * (not in_class or holds_answers(path)):
                 for result in check_file(file):
                     pipe.send(result)
     except ExplorerError as error:
@@ -91,6 +90,7 @@ class Checker:
     seconds: int
     megabytes: int
     language: str
+    in_class: bool  # the files were found in a folder, not named
 
     def check_all(self, submissions: Sequence[Path]) -> Iterator[Verdicts]:
         """Where processes can be forked, torch is imported once for all of them."""
@@ -99,14 +99,14 @@ class Checker:
         context.set_forkserver_preload(["explorer.exercises.checking", __name__])
         pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_PROCESSES))
         try:
-            yield from pool.map(lambda path: self.check(path, context, quiet=len(submissions) > 1), submissions)
+            yield from pool.map(lambda path: self.check(path, context), submissions)
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def check(self, path: Path, context: Any, quiet: bool) -> Verdicts:
+    def check(self, path: Path, context: Any) -> Verdicts:
         """The verdicts that came before a limit was reached still count."""
         found, (receiving, sending) = Verdicts(path.resolve().name, self.language), context.Pipe(duplex=False)
-        process = context.Process(target=check_here, args=(path.absolute(), sending, quiet), daemon=True)
+        process = context.Process(target=check_here, args=(path.absolute(), sending, self.in_class), daemon=True)
         process.start()
         sending.close()
         try:

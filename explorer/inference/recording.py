@@ -50,6 +50,7 @@ class Recorder(Generic[D]):
     unchanged: Collection[int] = ()  # the positions of the prefix that were the model's own before the user's change
     passes: list[Pass] = field(default_factory=list)
     open: Call | None = None
+    endings: dict[Read, tuple[int, int, float]] = field(default_factory=dict)  # for a read: its pass, row and p(END)
 
     def first_position(self, mode: Mode, reads: list[Read], start: int) -> int:
         """Earlier slots are known only if this pass goes on from the last one. Otherwise they are asked for too."""
@@ -64,9 +65,20 @@ class Recorder(Generic[D]):
     def finish(self, output: Output) -> Output:
         if self.open:
             self.passes.append(self.write_down(self.open, None, output))
-        return replace(output, winner=self.find(output))
+        return replace(output, winner=self.find(output) or self.add_ending(output))
 
-    def find(self, output: Output) -> tuple[int, int]:
+    def add_ending(self, output: Output) -> tuple[int, int]:
+        """A decoder may both end an output and go on with it. Then only going on has shown in what it asked."""
+        if not (found := self.endings.get(tuple(output.tokens))):
+            return len(self.passes) - 1, 0
+        number, row, chance = found
+        step = self.passes[number]
+        *before, last = step.hypotheses[row].slots
+        ended = Hypothesis((*before, last._replace(written=self.end, probability=chance)))
+        self.passes[number] = replace(step, hypotheses=(*step.hypotheses, ended))
+        return number, len(step.hypotheses)
+
+    def find(self, output: Output) -> tuple[int, int] | None:
         """The last pass and hypothesis that hold the output."""
         for number, step in reversed(list(enumerate(self.passes))):
             for place, hypothesis in enumerate(step.hypotheses):
@@ -74,7 +86,7 @@ class Recorder(Generic[D]):
                 whole = self.end in written or step.mode is not Mode.AR or output.cut_off
                 if whole and hypothesis.status != "pruned" and before_end(written, self.end) == output.tokens:
                     return number, place
-        return len(self.passes) - 1, 0
+        return None
 
     def write_down(self, call: Call, following: Call | None, output: Output | None) -> Pass:
         """Either the next call or the output is given."""
@@ -89,6 +101,7 @@ class Recorder(Generic[D]):
 
     def continuation(self, call: Call, row: int, later: list[Read]) -> Hypothesis:
         read = call.reads[row]
+        self.endings[read[1:]] = len(self.passes), row, math.exp(call.own[row, len(read) - 1 - call.start, self.end])
         taken = [other[len(read)] for other in later if len(other) > len(read) and other[: len(read)] == read]
         token = taken[0] if taken else int(call.given[row, len(read) - 1 - call.start].argmax())
         slots = self.ar_slots(call, row, [*read[call.start + 1 :], token])

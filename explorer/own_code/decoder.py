@@ -81,8 +81,9 @@ class CheckedModel:
 
 
 def as_ids(tokens: Any, vocabulary: int) -> list[int]:
-    """From a list, a tuple, an array or a tensor."""
+    """From a list, a tuple, an array or a tensor. Not from a generator, whose code would run unguarded."""
     try:
+        len(tokens)
         ids = [operator.index(token) for token in tokens]
     except TypeError:
         raise ExplorerError("code.not_tokens", value=repr(tokens)[:60]) from None
@@ -130,7 +131,8 @@ def own_decoder(own: OwnFunction, name: str) -> type[OwnDecoder]:
     for parameter in list(inspect.signature(own.function).parameters.values())[1:]:
         kind, default = float if parameter.annotation is float else type(parameter.default), parameter.default
         is_free = parameter.name not in (*TAKEN, "name", "own") and not hasattr(OwnDecoder, parameter.name)
-        if is_free and isinstance(default, int | float | str) and kind in (int, float, bool, str):
+        is_plain = isinstance(default, str) or (isinstance(default, int | float) and abs(default) < 2**63)
+        if is_free and is_plain and kind in (int, float, bool, str):
             numeric = kind in (int, float)
             options.append(
                 (parameter.name, kind, between(-(2**63), 2**63, default) if numeric else field(default=default))

@@ -23,7 +23,7 @@ def as_pair(own: OwnFunction, found: Any, first: str, second: str) -> tuple[Any,
 
 def as_tensor(own: OwnFunction, found: Any, shape: Sequence[int], what: str = "result") -> Tensor:
     named = Message(f"code.the_{what}")
-    if not isinstance(found, Tensor | np.ndarray):
+    if not (isinstance(found, Tensor) or (isinstance(found, np.ndarray) and found.dtype.kind in "biuf")):
         raise own.fault(Message("code.not_a_tensor", {"what": named, "kind": kind_of(found)}))
     if tuple(found.shape) != tuple(shape):
         raise own.fault(Message("code.shape", {"what": named, "found": list(found.shape), "wanted": list(shape)}))

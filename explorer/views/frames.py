@@ -160,8 +160,11 @@ class Frames:
 
     def outputs(self, index: int) -> list[Node]:
         """A decoder of the user's may ask about several outputs in one pass."""
-        hypotheses, join = self.trace.steps[index].hypotheses, self.trace.tokenizer.join
-        buttons = (self.pick("button.small", index, place, join(it.read[1:])) for place, it in enumerate(hypotheses))
+        hypotheses, labels = self.trace.steps[index].hypotheses, self.trace.tokenizer.labels
+        buttons = (
+            self.pick("button.small", index, place, " ".join(labels([slot.written for slot in it.slots])))
+            for place, it in enumerate(hypotheses)
+        )
         return [h("span.side", self.say("lane.candidates")), h("div.wraps", buttons)] if len(hypotheses) > 1 else []
 
     def candidates(self, index: int, best: int) -> list[Node]:

@@ -119,8 +119,11 @@ def marked(tokens: list[str], other: list[str]) -> list[Node]:
 
 
 def chance(trace: Trace, say: Voice) -> Node | None:
-    """Of the whole output, as the ranking of heads measures it. A refined output has no one probability."""
-    if any(step.role == "refine" for step in trace.steps):
+    """Of the whole output, as the ranking of heads measures it. One that no single pass wrote has none."""
+    written = [
+        slot.written for slot in trace.pick()[1] if slot.written != trace.tokenizer.end and slot.mark != "dropped"
+    ]
+    if written != trace.output.tokens or any(step.role == "refine" for step in trace.steps):
         return None
     return h("small", "p = ", percent(math.exp(log_probability(trace, trace.replay.off))), title=say("lane.chance"))
 

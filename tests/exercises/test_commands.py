@@ -80,6 +80,14 @@ def test_the_notebook_runs_from_top_to_bottom_with_the_solutions_and_can_be_hand
     assert "mine.ipynb [2], line 2" in str(problem) and [it.status for it in verdicts] == ["passed"] * len(EXERCISES)
 
 
+def test_a_notebook_keeps_what_its_functions_need_and_skips_its_trials(tmp_path):
+    attention = SOURCES["attention"].replace("-math.inf", "LOW")
+    cells = ["import math", "BIG = 1e9\nLOW = -BIG\nx = 1 / 0", f"{attention}\nprint(attention(x, x, x, x))"]
+    notebook = {"cells": [{"cell_type": "code", "source": cell} for cell in cells]}
+    (tmp_path / "mine.ipynb").write_text(json.dumps(notebook))
+    assert [it.status for it in check_file(tmp_path / "mine.ipynb")] == ["passed"]
+
+
 def test_a_class_is_marked_whatever_its_code_does(tmp_path, capsys):
     folder = tmp_path / "class"
     mask = "torch.ones(length, length, dtype=torch.bool).tril()"
@@ -92,6 +100,7 @@ def test_a_class_is_marked_whatever_its_code_does(tmp_path, capsys):
         "grows.py": RIGHT.replace(mask, "[b'x' * length * 10**8, __import__('time').sleep(60)]"),
         "loops.py": RIGHT.replace(f"return {mask}", "while True: pass"),
         "sleeps.py": RIGHT.replace(mask, "__import__('time').sleep(600)"),
+        "send_marks.py": "import os; os._exit(0)",
         "notes.txt": "not a submission",
     }
     for name, content in submissions.items():
@@ -109,6 +118,7 @@ def test_a_class_is_marked_whatever_its_code_does(tmp_path, capsys):
         "zipped.zip": (11, ""),
         "'=b+1.py": (10, "n − 1"),
         "c": (1, ""),
+        "send_marks.py": (0, "No function here"),
         "d.py": (0, "d.py, line 1: SyntaxError"),
         "exits.py": (1, "ended its own process"),
         "grows.py": (1, "more than 600 MB"),

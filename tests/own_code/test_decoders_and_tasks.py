@@ -1,6 +1,7 @@
 import json
 import random
 
+import numpy as np
 import pytest
 
 import explorer
@@ -26,6 +27,16 @@ def test_a_function_decodes_as_ours_does_alone_and_in_a_batch(load, functions, n
     assert model.predict(SOURCES, function, **options) == expected and trace.text == expected[0]
     assert trace.attention("cross").shape[2] == len(trace.tokens) + (name != "mask_predict")
     assert "(yours)" in trace._repr_html_()
+
+
+@pytest.mark.parametrize("functions", [TENSORS, STEP_BY_STEP], ids=["tensors", "step by step"])
+def test_the_maps_are_those_of_the_output_even_if_its_branch_went_on(load, functions):
+    model = load("reverse")
+    for source in ("112233", "3141592", "8080", "20270102"):
+        own, ours = model.decode(source, functions["beam_search"]), model.decode(source, "beam", length_penalty=0)
+        np.testing.assert_allclose(own.attention("cross"), ours.attention("cross"), atol=1e-5)
+        assert [slot[1:3] for slot in own.pick()[1]] == [pytest.approx(slot[1:3], abs=1e-4) for slot in ours.pick()[1]]
+    assert model.decode("1234", lambda model, floor=-np.inf: TENSORS["my_greedy"](model)).text == "4321"
 
 
 def test_a_function_is_traced_as_ours_is(load):

@@ -83,7 +83,33 @@ def test_a_file_that_cannot_be_run_is_named_and_left_out(page, file):
     file.write_text("\n\ndef attention(:")
     assert "mine.py, line 3: SyntaxError" in text_of(page.ask("code").nodes) and notes(page) == ""
     file.unlink()
-    assert "mine.py cannot be read" in text_of(page.ask("code").nodes)
+    assert "none of this file's functions" in text_of(page.ask("code").nodes)
+
+
+def test_a_module_beside_the_file_is_reloaded_too(page, file):
+    (helper := file.with_name("my_constants.py")).write_text("SMALL = 9e+9")
+    file.write_text("from my_constants import SMALL\n" + RIGHT.replace("1e-5", "SMALL"))
+    assert "The first difference is in layer_norm" in notes(page)
+    helper.write_text("SMALL = 1e-5")
+    assert "same numbers" in notes(page)
+
+
+def test_undoing_an_edit_leaves_a_fault_in_its_own_lane(page, file):
+    page.set({"lanes.0.decoder": "my_greedy"})
+    faulty = RIGHT.replace("tokens.append(token)", "yield token")
+    for text in (faulty, RIGHT, faulty):
+        file.write_text(text)
+        assert ("this lane shows Greedy" in notes(page)) == (text == faulty)
+
+
+def test_a_run_has_the_code_of_the_moment_that_it_was_asked_for(page, file):
+    first = page.train(steps=2)
+    file.write_text(RIGHT.replace("scores.softmax", "scores.soft_max"))
+    second = page.train(steps=2)
+    file.write_text("")
+    assert first != second and "AttributeError" in text_of(page.until("runs").nodes)
+    page.set({"train.watch": [first]})
+    assert "Finished" in text_of(page.ask("runs").nodes)
 
 
 def test_a_decoder_is_stepped_and_compared_and_one_that_fails_leaves_the_rest(page, file, monkeypatch):

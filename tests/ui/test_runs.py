@@ -115,7 +115,7 @@ def test_zero_gpu_slices_add_up_to_the_same_run(monkeypatch):
         "task": "copy",
         "data": [],
         "test": [],
-        "code": [],
+        "code": {},
         "parts": [],
         "settings": QUICK,
         "folder": str(scratch.path),

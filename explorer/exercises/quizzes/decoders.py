@@ -117,11 +117,11 @@ class BeamSearch(DecoderQuiz):
 
 class MaskPredicting(DecoderQuiz):
     name = "mask_predict"
-    option, values = "passes", (4, 2, 1, 5, 3)
+    option, values = "passes", (4, 2, 1, 15, 3)
     mistakes = (
         ("one_pass", "extra_pass", "fixed_passes"),
         ("most_sure",),
-        ("rising",),
+        ("rising", "none_blanked"),
         ("overwrites",),
         ("rescored",),
     )
@@ -135,6 +135,7 @@ class MaskPredicting(DecoderQuiz):
         confidence, tokens = model.fill([model.blank] * length).max(dim=-1)
         for done in range(1, passes):
             count = length * (done if "rising" in mistakes else passes - done) // passes
+            count = count if "none_blanked" in mistakes else max(count, 1)
             tokens[confidence.topk(count, largest="most_sure" in mistakes).indices] = model.blank
             blank, (sure, likeliest) = tokens == model.blank, model.fill(tokens.tolist()).max(dim=-1)
             tokens = likeliest if "overwrites" in mistakes else likeliest.where(blank, tokens)

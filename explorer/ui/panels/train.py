@@ -91,7 +91,7 @@ def is_run_of(own: OwnModel, plan: Plan, experiment: str) -> bool:
     alike = (own.record.task, own.record.settings, own.record.experiment) == (plan.task, plan.settings, experiment)
     return (
         alike
-        and own.record.parts == list(plan.using)
+        and (own.job.plan.using if own.job else {}) == plan.using
         and len(files) == len(asked)
         and all(map(filecmp.cmp, files, asked))
     )

@@ -5,13 +5,12 @@ import logging
 import shutil
 import threading
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from explorer.messages import ExplorerError, Message
-from explorer.own_code.files import Code
+from explorer.own_code.files import Code, Contents
 from explorer.tasks import find_task
 from explorer.training.plan import Plan
 from explorer.ui.queue.backends import Trainer
@@ -31,7 +30,7 @@ class Job:
     owner: str
     turn: int  # a visitor's second run goes behind everyone's first
     earlier: Path | None = None  # the unfinished model that it goes on from
-    code: Sequence[Path] = ()  # the files that hold the plan's own parts
+    code: Contents = field(default_factory=dict)  # the files with the plan's own parts, as they were when it was asked
     followers: list[Stored] = field(default_factory=list)
     leaving: set[Stored] = field(default_factory=set)  # they have pressed Stop, and wait for the model so far
     report: Report = field(default_factory=dict)
@@ -79,7 +78,7 @@ class Jobs:
             job = same[0] if same and not earlier else None
             if job is None:
                 turn = sum(other.owner == owner for other in pending)
-                job = Job(plan, owner, turn, earlier, code.files if plan.using else (), report=report)
+                job = Job(plan, owner, turn, earlier, code.files if plan.using else {}, report=report)
                 self.waiting = sorted([*self.waiting, job], key=lambda other: other.turn)
                 self.changed.notify()
             job.report = job.report | {"shared": job.report.get("shared") or job.owner != owner}
@@ -135,7 +134,7 @@ class Jobs:
             "data": list(map(str, plan.data)),
             "test": list(map(str, plan.test)),
             "settings": plan.settings,
-            "code": list(map(str, job.code)),
+            "code": {str(path): content.hex() for path, content in job.code.items() if content is not None},
             "parts": list(plan.using),
             "folder": str(job.scratch.path),
             "device": self.device,

@@ -18,7 +18,7 @@ import torch
 
 from explorer.data.audio import as_wav, find_speech, power_spectrum, to_mel
 from explorer.messages import ExplorerError, Message, say
-from explorer.own_code.files import load
+from explorer.own_code import files
 from explorer.storage.checkpoint import Status
 from explorer.tasks import find_task
 from explorer.training.devices import choose_device, describe_device
@@ -93,7 +93,8 @@ def keep_clips(watcher: Watcher, folder: Path) -> list[str]:
 def train(order: dict[str, Any], tell: Any, pause_after: float = float("inf")) -> Iterator[Report]:
     """Ends with a report that has `status`. "running" means paused: the same order goes on from there."""
     folder, began = Path(order["folder"]), time.monotonic()
-    parts = load(list(map(Path, order["code"]))).parts(order["parts"])
+    code = files.run({Path(path): bytes.fromhex(content) for path, content in order["code"].items()})
+    parts = code.parts(order["parts"])
     plan = make_plan(order["task"], order["data"], test=order["test"], using=parts, **order["settings"])
 
     def on_download(name: str, done: int, total: int) -> None:
