@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -17,9 +18,9 @@ import torch
 import explorer
 from benchmarks.timing import ROOT, Rows, seconds, show
 from explorer.analysis.ranking import rank_heads
-from explorer.decoding import DECODERS
 from explorer.inference.replay import Head
 from explorer.messages import say
+from explorer.own_code.files import load
 from explorer.tasks import TASKS
 from explorer.tasks.base import DataRequest
 from explorer.tasks.speech import spoken_example
@@ -32,6 +33,7 @@ from explorer.views.maps import Maps
 from explorer.views.player import player
 
 Work = Callable[[], object]
+SOLUTIONS = ROOT / "tests/exercises/solutions/with_tensors.py"
 
 
 def measure(work: Work) -> str:
@@ -66,7 +68,9 @@ def works(folder: Path, scale: int) -> dict[str, Work]:
     examples = own_sentences()
     source, target = (" ".join(str(getattr(e, side)) for e in examples[:scale]) for side in ("source", "target"))
     found: dict[str, Work] = {}
-    for name in DECODERS:  # the AR decoders are made to go all the way, whatever the model thinks of so long an input
+    for (
+        name
+    ) in model.decoders:  # the AR decoders are made to go all the way, whatever the model thinks of so long an input
         options = {
             "teacher-forced": {"reference": target},
             "nat-length": {"length": 8 * scale},
@@ -86,6 +90,11 @@ def works(folder: Path, scale: int) -> dict[str, Work]:
         for e in examples
     )
     (table := folder / f"{scale}.tsv").write_text("".join(rows), "utf-8")
+    own = model.using(**load([SOLUTIONS]).marked("part"))
+    own_trace, submissions = own.decode(source, prefix=target), folder / f"class-{scale}"
+    submissions.mkdir()
+    for number in range(3 * scale):
+        shutil.copy(SOLUTIONS, submissions / f"{number}.py")
     return found | {
         "The player's payload": lambda: json.dumps(player([Lane(Maps(trace))], say, BUDGET)),
         "One cell explained": lambda: explain_cell(maps, Head("cross", 1, 1), last, 0, (1, 1), say),
@@ -93,6 +102,10 @@ def works(folder: Path, scale: int) -> dict[str, Work]:
         "Ranking all heads": lambda: rank_heads(trace),
         "`save_html`": lambda: trace.save_html(folder / "page.html"),
         "`speech`, 3 / 30 s": lambda: speech.decode(clip).attention("cross"),
+        "`speech` with `ctc`, 3 / 30 s": lambda: speech.decode(clip, "ctc").attention("cross"),
+        "`greedy` with seven own parts": partial(own.decode, source, prefix=target),
+        "The player's payload with those": lambda: json.dumps(player([Lane(Maps(own_trace))], say, BUDGET)),
+        "Command `check`, 3 / 30 files of all exercises": command("check", submissions),
         "Loading 20,000 / 200,000 pairs": lambda: TASKS["pairs"].load(DataRequest([table])),
         "Command `decode`": command("decode", "translate", source),
         "Command `evaluate reverse`, 30 / 300": command("evaluate", "reverse", "--limit", 30 * scale),

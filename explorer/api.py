@@ -1,5 +1,6 @@
 """The Python API: `load` or `train` a model, then `decode`, `predict`, `evaluate`, `save` or `publish`."""
 
+import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -15,8 +16,10 @@ from explorer.inference import trace
 from explorer.inference.engine import Engine
 from explorer.inference.replay import as_heads
 from explorer.messages import ExplorerError, Message, say
+from explorer.options import DataOptions
 from explorer.own_code.function import OwnFunction
 from explorer.own_code.parts import as_parts, parts_of
+from explorer.settings import settings_of
 from explorer.storage import hub
 from explorer.storage.checkpoint import Checkpoint, History, Score
 from explorer.storage.destination import write_folder
@@ -28,6 +31,7 @@ from explorer.training.driver import destination, drive, start
 from explorer.training.evaluation import assess
 from explorer.training.held_out import held_out_data
 from explorer.training.plan import make_plan, pairs_from
+from explorer.training.teaching import Teacher
 from explorer.training.trainer import Progress
 
 DecoderChoice = str | Callable[..., Any]  # a name, or the user's own function
@@ -123,14 +127,18 @@ class Model:
         data: Given | Callable[..., Any] = None,
         decoders: Sequence[DecoderChoice] | None = None,
         limit: int | None = None,
-        **layout: Any,
+        **options: Any,
     ) -> list[Score]:
-        """Scores each decoder on examples that the model was not trained on, `limit` of them at most."""
+        """Scores each decoder on examples that the model was not trained on, `limit` of them at most.
+
+        `options` say how to read the data, or go to each decoder that has them.
+        """
+        layout = {name: options.pop(name) for name in options.keys() & settings_of(DataOptions).keys()}
         given = pairs_from(data) if callable(data) else as_data(data) or self.task_pairs
         test = held_out_data(self.checkpoint, given, **layout)
         warn([*skipped_note(test.dataset.skipped), *([] if test.certain else test.notes)])
         engine, names = self._offering(decoders or ())
-        return assess(replace(self.checkpoint, engine=engine), test, names, limit)
+        return assess(replace(self.checkpoint, engine=engine), test, names, limit, options=options)
 
     @property
     def snapshots(self) -> list[int]:
@@ -176,6 +184,7 @@ def train(
     test: Given = None,
     preset: str = "default",
     using: Mapping[str, Callable[..., Any]] | None = None,
+    teacher: Model | PathLike | None = None,
     device: str | None = None,
     out: PathLike | None = None,
     on_progress: Callable[[Progress], bool | None] | None = None,
@@ -183,6 +192,7 @@ def train(
 ) -> Model:
     """With `out`, saves as it goes, and takes up an unfinished run there. `on_progress` returns True to stop."""
     plan, where = make_plan(task, data, preset, test, using, **settings), choose_device(device)
+    plan = replace(plan, teacher=as_teacher(teacher, device))
     with destination(Path(out).expanduser() if out else None) as keeper:
         with download_bar() as on_download:
             run = start(plan, where, keeper.out, on_download)
@@ -197,6 +207,13 @@ def train(
     if run.status == "diverged":
         warn([Message("run.diverged", {"step": run.step})])
     return Model(checkpoint, plan.own_task, plan.data if plan.own_task else ())
+
+
+def as_teacher(given: Model | PathLike | None, device: str | None) -> Teacher | None:
+    if not isinstance(given, Model | str | os.PathLike | None):
+        raise ExplorerError("error.teacher_kind")
+    model = given if isinstance(given, Model | None) else load(given, device)
+    return Teacher(model.checkpoint.engine, model.name) if model else None
 
 
 def check(*functions: Callable[..., Any], language: str = "en") -> Verdicts:

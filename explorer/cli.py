@@ -55,25 +55,28 @@ def add_task(train: argparse.ArgumentParser) -> None:
     train.add_argument("task", help=", ".join(TASKS) + ", or a task in your --code")
 
 
-def add_decoders(decode: argparse.ArgumentParser) -> None:
-    """A flag for each option that a decoder declares."""
+def add_decoders(decode: argparse.ArgumentParser, one_input: bool = True) -> None:
+    """A flag for each option that a decoder declares. Some of them make sense for `one_input` only."""
     from explorer.decoding import DECODERS
 
-    decode.add_argument("--decoder", default="greedy", help=", ".join(DECODERS))
+    if one_input:
+        decode.add_argument("--decoder", default="greedy", help=", ".join(DECODERS))
     group = decode.add_argument_group("decoder options")
     owners: dict[str, list[str]] = {}
     for name, decoder in DECODERS.items():
-        for option in settings_of(decoder):
+        for option in (
+            key for key, it in settings_of(decoder).items() if one_input or (it.kind is not tuple and not it.is_length)
+        ):
             owners.setdefault(option, []).append(name)
     for option, names in owners.items():
         kind, words = settings_of(DECODERS[names[0]])[option].kind, catalogue("en")
         if hint := words.get(f"setting.{names[0]}.{option}.hint") or words.get(f"setting.{option}.hint"):
             add_setting(group, option, str if kind is tuple else kind, f"{', '.join(names)}: {hint}")
-    for option, hint in PROMPT_OPTIONS.items():
+    for option, hint in PROMPT_OPTIONS.items() if one_input else ():
         add_setting(group, option, str, hint)
 
 
-def make_parser(words: Sequence[str] = ("train", "decode")) -> argparse.ArgumentParser:
+def make_parser(words: Sequence[str] = ("train", "decode", "evaluate")) -> argparse.ArgumentParser:
     """Tasks and decoders come with torch, so they are looked up only if their command is among the `words`."""
     parser = argparse.ArgumentParser(
         "seq2seq-explorer", description="See how an encoder-decoder Transformer works. With no command, serves the app."
@@ -111,6 +114,7 @@ def make_parser(words: Sequence[str] = ("train", "decode")) -> argparse.Argument
     train.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new folder for the model")
     train.add_argument("--data", action="append", metavar="PATH", help="your own data; may be repeated")
     train.add_argument("--test", action="append", metavar="PATH", help="data to hold out, in place of a part of --data")
+    train.add_argument("--teacher", metavar="MODEL", help="train on this model's outputs, in place of the targets")
     train.add_argument("--preset", default="default", help="default, tiny, large or paper")
     add_setting(train, "layers", int, "of both the encoder and the decoder")
     for title, owner in (("model", ModelConfig), ("training", Recipe), ("data", DataOptions)):
@@ -134,6 +138,8 @@ def make_parser(words: Sequence[str] = ("train", "decode")) -> argparse.Argument
     evaluate.add_argument("--decoder", action="append", help="only this one; may be repeated")
     evaluate.add_argument("--limit", type=int, metavar="N", help="at most so many examples")
     add_settings(evaluate, "data", Layout)
+    if "evaluate" in words:
+        add_decoders(evaluate, one_input=False)
 
     for runs_code in (train, decode, evaluate):
         runs_code.add_argument("--code", default=argparse.SUPPRESS, **CODE)
@@ -141,7 +147,8 @@ def make_parser(words: Sequence[str] = ("train", "decode")) -> argparse.Argument
     exercises = command("exercises", "Write the exercises' starter files and notebook.", device=False)
     exercises.add_argument("folder", type=Path, metavar="DIR", help="files that are already there are left alone")
     check = command("check", "Test answers to the exercises, and say what is wrong with them.", device=False)
-    check.add_argument("path", type=Path, metavar="PATH", help="a file, a student's folder, or a folder of submissions")
+    check.add_argument("path", type=Path, metavar="PATH", help="a file, the exercises' folder, or a class's folder")
+    check.add_argument("--one", action="store_true", help="the folder is one student's, whatever its files are called")
     check.add_argument("--csv", type=Path, metavar="FILE", help="for the marks; the default is PATH/marks.csv")
     check.add_argument("--language", choices=list(LANGUAGES), default="en", help="of the hints")
     check.add_argument("--seconds", type=int, default=60, metavar="N", help="for each submission")

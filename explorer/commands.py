@@ -12,9 +12,11 @@ from explorer import api
 from explorer.data.corpora import as_data
 from explorer.messages import say
 from explorer.model.config import ModelConfig
+from explorer.options import Layout
 from explorer.own_code import files
 from explorer.own_code.files import Code
 from explorer.own_code.parts import Parts, as_parts, fits, unused
+from explorer.settings import settings_of
 from explorer.storage import space
 from explorer.storage.card import markdown, score_table
 from explorer.tasks.report import report
@@ -86,7 +88,7 @@ def train(given: Namespace) -> int:
     code = own_code(given)
     task = code.marked("task").get(given.task, given.task)
     plan = make_plan(task, given.data, given.preset, given.test, **given.settings)
-    plan = replace(plan, using=fitting(code, plan.model))
+    plan = replace(plan, using=fitting(code, plan.model), teacher=api.as_teacher(given.teacher, given.device))
     with process_group(choose_device(given.device)) as device, driver.destination(given.out) as keeper:
         with download_bar() as on_download:
             run = driver.start(plan, device, given.out, on_download)
@@ -140,10 +142,11 @@ def decode(given: Namespace) -> None:
 def evaluate(given: Namespace) -> None:
     checkpoint = load_with_code(given, code := own_code(given)).checkpoint
     task = code.marked("task").get(checkpoint.training.own_task if checkpoint.training else "")
-    test = held_out_data(checkpoint, as_data(given.data or (pairs_from(task) if task else None)), **given.settings)
+    layout = {name: given.settings.pop(name) for name in given.settings.keys() & settings_of(Layout).keys()}
+    test = held_out_data(checkpoint, as_data(given.data or (pairs_from(task) if task else None)), **layout)
     tell(*report(test.dataset), *test.notes)
     with counting_bar("evaluate") as on_progress:
-        scores = evaluation.assess(checkpoint, test, given.decoder, given.limit, on_progress)
+        scores = evaluation.assess(checkpoint, test, given.decoder, given.limit, on_progress, given.settings)
     result(given, list(map(asdict, scores)), markdown(score_table(scores)))
 
 

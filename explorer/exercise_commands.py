@@ -39,7 +39,7 @@ def check(given: Namespace) -> int:
     for name in ("seconds", "megabytes"):
         Setting(name, int, None, False, (), 1, 10**6).check(getattr(given, name))
     path, say = given.path.expanduser(), Voice(given.language)
-    submissions = find_submissions(path)
+    submissions = find_submissions(path, given.one)
     is_class = submissions != [path]
     checker = Checker(given.seconds, given.megabytes, given.language, is_class)
     results = list(tqdm(checker.check_all(submissions), "check", len(submissions), leave=False, disable=not is_class))

@@ -18,6 +18,7 @@ class Recipe(Checked):
     initial_scale: float = between(0.01, 1, default=1.0)  # of the embeddings, and of what each sublayer adds
     label_smoothing: float = between(0, 0.5, default=0.0)
     nat: bool = True  # also learn to fill in blanks and to predict the length
+    ctc: bool = False  # with `nat`, also learn CTC
     precision: Literal["auto", "fp32", "bf16"] = "auto"  # auto: bf16 on CUDA
     seed: int = between(0, 2**31 - 1, default=0)
 

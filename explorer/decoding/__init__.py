@@ -6,6 +6,7 @@
     beam.py            AR, keeping several outputs in the running
     teacher_forced.py  AR as training sees it
     one_pass.py        non-autoregressive (NAT): all tokens in one pass
+    ctc.py             NAT in one pass, where each token finds its own place
     mask_predict.py    NAT, improved over several passes
     draft_verify.py    NAT drafts and AR checks
 
@@ -13,6 +14,7 @@ Each decodes one source and records nothing. `explorer/inference/` runs many at 
 """
 
 from explorer.decoding.beam import Beam
+from explorer.decoding.ctc import Ctc
 from explorer.decoding.decoder import Decoder
 from explorer.decoding.draft_verify import DraftVerify
 from explorer.decoding.greedy import Greedy
@@ -21,5 +23,5 @@ from explorer.decoding.one_pass import NatEnd, NatLength
 from explorer.decoding.sample import Sample
 from explorer.decoding.teacher_forced import TeacherForced
 
-ALL: list[type[Decoder]] = [Greedy, Beam, Sample, TeacherForced, NatLength, NatEnd, MaskPredict, DraftVerify]
+ALL: list[type[Decoder]] = [Greedy, Beam, Sample, TeacherForced, NatLength, NatEnd, Ctc, MaskPredict, DraftVerify]
 DECODERS = {decoder.name: decoder for decoder in ALL}

@@ -29,6 +29,7 @@ class Model:
         self.source = torch.tensor([source])  # a batch of one
         self.limit = network.config.max_length  # an output that reaches this length is cut off
         self.canvas = min(2 * len(source), self.limit)  # so many slots should hold any output for this source
+        self.stretched = min(2 * self.canvas, self.limit)  # and so many with room between its tokens, for CTC
 
     @torch.no_grad()
     def run(self, tokens: Tokens, mode: Mode) -> Tensor:

@@ -10,7 +10,7 @@ from explorer.exercises import EXERCISE_OF, EXERCISES, plain
 from explorer.exercises.quizzes import QUIZZES
 from explorer.exercises.verdicts import Verdict, Verdicts
 from explorer.messages import LANGUAGES, ExplorerError, Message
-from explorer.own_code.files import load
+from explorer.own_code.files import read, run
 from explorer.own_code.function import CodeError, OwnFunction, cause_of
 from explorer.settings import Setting
 
@@ -52,7 +52,7 @@ def check_functions(functions: Sequence[OwnFunction], language: str) -> Verdicts
 
 def check_file(path: Path) -> Iterator[Verdict | Message]:
     """A verdict on each exercise that the file has a function for, and a message if it cannot be run."""
-    code = load([path], CALL_SECONDS)
+    code = run(read([path]), CALL_SECONDS, salvage=True)
     yield from code.errors
     for exercise in EXERCISES.values():
         names = list(map(plain, exercise.functions))

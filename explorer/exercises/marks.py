@@ -15,7 +15,7 @@ def fill_in_missing(submissions: Sequence[Verdicts]) -> None:
     """An exercise that anyone has handed in is expected of all."""
     for name in {name for found in submissions for name in found.by_exercise}:
         for found in submissions:
-            found.add(Verdict(name, "unwritten"))
+            found.add(Verdict(name, "missing"))
 
 
 def as_text(cell: str) -> str:

@@ -5,6 +5,7 @@ that give the very same numbers are the hints.
 """
 
 import copy
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from itertools import product
@@ -91,9 +92,11 @@ class Quiz(ABC):
         what, mine, ours = next((what, mine, ours) for what, mine, ours in results if not same((mine,), (ours,)))
         refuse_nan(own, as_tensor(own, mine, ours.shape, what), what)
         place = tuple((~close(mine, ours)).nonzero()[0].tolist())
-        given = ", ".join(str(list(x.shape)) if isinstance(x, Tensor) else repr(x) for x in case)
+        names = inspect.signature(own.function).parameters
+        shown = (f"tensor{list(x.shape)}" if isinstance(x, Tensor) else repr(x) for x in case)
+        given = ", ".join(f"{name}={value}" for name, value in zip(names, shown, strict=False))
         values = {"given": given, "place": list(place), "found": float(mine[place]), "wanted": float(ours[place])}
-        return Message("hint.differs", values | {"what": Message(f"code.the_{what}")})
+        return Message("hint.differs" if place else "hint.other_number", values | {"what": Message(f"code.the_{what}")})
 
 
 def as_answer(value: Tensor | tuple[Tensor, ...]) -> Answer:

@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext, suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -34,11 +34,20 @@ def answer_files(folder: Path) -> list[Path]:
     return [file for name, file in files_in(folder).items() if "site-packages" not in name and holds_answers(file)]
 
 
-def find_submissions(path: Path) -> list[Path]:
+def all_answer_files(path: Path, stack: ExitStack) -> list[Path]:
+    """Of a folder or a zip, and of the zips in it, as course platforms hand them out."""
+    folder = stack.enter_context(unpacked(path))
+    zips = (file for file in files_in(folder).values() if file.suffix.lower() in BUNDLES)
+    return [
+        file for inside in (folder, *map(stack.enter_context, map(unpacked, zips))) for file in answer_files(inside)
+    ]
+
+
+def find_submissions(path: Path, one: bool) -> list[Path]:
     """A file is one, and so is a folder whose answers all stand in our starter files. Else each entry is one."""
     if not path.exists():
         raise ExplorerError("error.no_file", name=str(path))
-    if path.is_file():
+    if one or path.is_file():
         return [path]
     entries = [entry for entry in sorted(path.iterdir()) if not entry.name.startswith((".", "__"))]
     entries = [entry for entry in entries if entry.is_dir() or entry.suffix.lower() in CODE + BUNDLES]
@@ -62,8 +71,8 @@ def check_here(path: Path, pipe: Any, in_class: bool) -> None:
     torch.set_num_threads(1)
     is_bundle = path.is_dir() or path.suffix.lower() in BUNDLES
     try:
-        with unpacked(path) if is_bundle else nullcontext(path) as found:
-            for file in answer_files(found) if is_bundle else [path] * (not in_class or holds_answers(path)):
+        with ExitStack() as stack:
+            for file in all_answer_files(path, stack) if is_bundle else [path] * (not in_class or holds_answers(path)):
                 for result in check_file(file):
                     pipe.send(result)
     except ExplorerError as error:

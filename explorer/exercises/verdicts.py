@@ -6,8 +6,8 @@ from typing import Literal
 from explorer.exercises import EXERCISES
 from explorer.messages import Message, Voice
 
-Status = Literal["unwritten", "failed", "passed"]
-SIGNS = {"unwritten": "–", "failed": "✗", "passed": "✓"}  # from the worst to the best
+Status = Literal["missing", "unwritten", "failed", "passed"]
+SIGNS = {"missing": "–", "unwritten": "–", "failed": "✗", "passed": "✓"}  # from the worst to the best
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ import torch
 from explorer.data.collector import no_garbage_collection
 from explorer.data.processor import Processor, Source, quoted
 from explorer.decoding import DECODERS
+from explorer.decoding.ctc import Ctc
 from explorer.decoding.decoder import Decoder
 from explorer.inference.batches import Sources, batches, decode_together, side_by_side
 from explorer.inference.options import TEXT_OPTIONS, make_decoder
@@ -46,6 +47,10 @@ class TrainingRange(Checked):
     def slots(self, source: int) -> int:
         """A canvas with room for the output, END and a little more."""
         return max(math.ceil(self.slope * source + self.margin), 1) + 3
+
+    def stretched(self, source: int) -> int:
+        """CTC needs an empty slot between two tokens that are alike."""
+        return 2 * self.slots(source)
 
 
 @dataclass(frozen=True)
@@ -127,6 +132,7 @@ class Engine:
         """Options that hold tokens may be given as text."""
         if name not in self.decoder_classes:
             key = "error.ar_only" if name in DECODERS else "error.decoder_unknown"
+            key = "error.no_ctc" if name == Ctc.name and self.training_range.nat else key
             raise ExplorerError(key, name=name, known=", ".join(self.decoders))
         return make_decoder(self.decoder_classes[name], self.processor, options)
 
@@ -145,6 +151,7 @@ class Engine:
             begin=tokenizer.begin,
             end=tokenizer.end,
             canvas=min(slots, longest),
+            stretched=min(self.training_range.stretched(source.filled), longest),
             limit=min(limit, longest),
             bounds=self.bounds,
             prefix=prefix,

@@ -3,20 +3,23 @@
 import math
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from statistics import fmean
 from typing import Any
 
 import torch
 
 from explorer.decoding.beam import Beam, Branch, best_extensions
+from explorer.decoding.ctc import Ctc
 from explorer.decoding.decoder import Decoder
 from explorer.decoding.draft_verify import DraftVerify
 from explorer.decoding.mask_predict import MaskPredict
 from explorer.decoding.sample import Sample
 from explorer.decoding.teacher_forced import TeacherForced
-from explorer.inference.recording import Call, Recorder
+from explorer.inference.recording import Call, Recorder, describe
 from explorer.inference.runner import Read
 from explorer.inference.trace import Choice, Hypothesis, Mark, Output, Pass, Slot, Standing
+from explorer.model.ctc import EMPTY
 from explorer.model.modes import Mode
 
 PRUNED_SHOWN = 2  # of the many branches that miss the beam, a trace keeps the best few
@@ -115,12 +118,26 @@ class MaskPredictRecorder(Recorder[MaskPredict]):
         return Hypothesis(tuple(slots), filled.parent, fmean(own or [0]))
 
 
+class CtcRecorder(Recorder[Ctc]):
+    """Marks the slots that the collapse takes away."""
+
+    def write_down(self, call: Call, following: Call | None, output: Output | None) -> Pass:
+        row = call.given[0].argmax(axis=-1).tolist()
+        slots = describe(call.reads[0], row, call.own[0])
+        for place, (before, token) in enumerate(pairwise([EMPTY, *row])):
+            slots[place] = slots[place]._replace(
+                mark="nothing" if token == EMPTY else "merged" if token == before else ""
+            )
+        return Pass(Mode.CTC, (Hypothesis(tuple(slots)),), "align")
+
+
 RECORDERS: dict[type[Decoder], type[Recorder[Any]]] = {
     Sample: SampleRecorder,
     Beam: BeamRecorder,
     TeacherForced: TeacherRecorder,
     DraftVerify: DraftRecorder,
     MaskPredict: MaskPredictRecorder,
+    Ctc: CtcRecorder,
 }
 
 

@@ -13,6 +13,7 @@ from torch import Tensor
 
 from explorer.data.tokenizers import PAD, Tokenizer
 from explorer.model.cache import Cache, Memory
+from explorer.model.ctc import EMPTY
 from explorer.model.modes import Mode
 from explorer.model.probe import Probe
 from explorer.model.transformer import Transformer
@@ -29,6 +30,16 @@ class Question(NamedTuple):
     mode: Mode
     reads: list[Read]
     start: int = 0  # the first position for which an answer is wanted
+
+
+def strike_out(logits: LogProbabilities, tokenizer: Tokenizer, mode: Mode, start: int = 0) -> None:
+    """Sets to -inf what may not be written in this mode."""
+    empty = logits[..., EMPTY].copy() if mode is Mode.CTC else None
+    tokenizer.strike_out(logits, start)
+    if mode in (Mode.EXACT, Mode.CTC):
+        logits[..., tokenizer.end] = -math.inf
+    if empty is not None:
+        logits[..., EMPTY] = empty
 
 
 @dataclass
@@ -58,7 +69,10 @@ class Runner:
     def answer(self, questions: Sequence[Question]) -> list[LogProbabilities]:
         """[read, position from its `start`, vocabulary] for each question. They must all be of one mode."""
         mode, reads = questions[0].mode, [read for question in questions for read in question.reads]
-        memory = self.memory_of([question.source for question in questions for _ in question.reads])
+        sources = [question.source for question in questions for _ in question.reads]
+        memory = (
+            self.memory.select(torch.tensor(sources).to(self.device)) if mode is Mode.CTC else self.memory_of(sources)
+        )
         # A cache is right only if no token can change an earlier one. With the user's own parts, that may not hold.
         caches = mode is Mode.AR and not parts_of(self.network)
         start, width = self.rewind(questions) if caches else 0, max(map(len, reads))
@@ -107,7 +121,5 @@ class Runner:
         """Banned tokens are struck out after the softmax, so the others keep the model's own probabilities."""
         logits = self.network.embedding.logits(states).float()
         found = (logits if self.only_likeliest else logits.log_softmax(dim=-1)).cpu().numpy()
-        self.tokenizer.strike_out(found, start)
-        if mode is Mode.EXACT:
-            found[..., self.tokenizer.end] = -math.inf
+        strike_out(found, self.tokenizer, mode, start)
         return found.argmax(axis=-1, keepdims=True) if self.only_likeliest else found

@@ -32,6 +32,7 @@ class Session(Model):
     begin: int
     end: int
     canvas: int
+    stretched: int
     limit: int
     bounds: Bounds
     prefix: tuple[int, ...] = ()

@@ -1,5 +1,6 @@
 """What a decoder did, pass by pass. Everything the page shows comes from here."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -11,6 +12,7 @@ from explorer.data.tokenizers import Tokenizer
 from explorer.decoding.decoder import Decoder
 from explorer.inference.replay import Replay
 from explorer.messages import ExplorerError, Message
+from explorer.model.ctc import EMPTY
 from explorer.model.modes import Mode
 
 Standing = Literal["live", "finished", "pruned"]
@@ -23,6 +25,7 @@ Role = Literal[
     "fill",  # NAT fills blank slots
     "refine",  # NAT fills some of them again
     "canvas",  # NAT fills more slots than needed
+    "align",  # NAT fills slots that are spread over the source, some with nothing
 ]
 Mark = Literal[
     "",
@@ -33,6 +36,8 @@ Mark = Literal[
     "kept",  # settled in an earlier pass
     "changed",  # blanked and filled with another token
     "dropped",  # right of the first END
+    "nothing",  # CTC's empty token
+    "merged",  # into the slot before it, which wrote the same
     "accepted",  # the draft had what AR would write
     "rejected",  # it had something else
     "discarded",  # right of a rejected token, so computed from a wrong prefix
@@ -134,6 +139,19 @@ class Trace:
         if step is None:
             slots = tuple(slot for slot in slots if slot.mark != "discarded")
         return chosen.mode, slots
+
+    def read_labels(self, mode: Mode, read: Sequence[int]) -> list[str]:
+        """A slot of CTC reads its own part of the source, and is named after the middle of that."""
+        if mode is not Mode.CTC:
+            return self.tokenizer.labels(read)
+        middles = (np.arange(len(read)) + 0.5) * len(self.source) / len(read)
+        if clip := self.source.clip:
+            return [f"{time:.2f} s" for time in np.interp(middles, range(len(clip.edges)), clip.edges)]
+        return [self.source.tokens.labels[int(middle)] for middle in middles] if self.source.tokens else []
+
+    def written_labels(self, mode: Mode, written: Sequence[int]) -> list[str]:
+        labels = zip(written, self.tokenizer.labels(written), strict=True)
+        return ["∅" if mode is Mode.CTC and token == EMPTY else label for token, label in labels]
 
     def attention(self, kind: str, step: int | None = None, hypothesis: int | None = None) -> NDArray[np.float32]:
         """Weights [layer, head, query, key] of the "encoder", "decoder" or "cross" attention."""

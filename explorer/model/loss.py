@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from explorer.model.cache import Memory
+from explorer.model.ctc import ctc_loss
 from explorer.model.masks import PAD
 from explorer.model.modes import Mode
 from explorer.model.transformer import Transformer
@@ -26,7 +27,7 @@ class Batch(NamedTuple):
     ar_answers: Tensor  # the target, then END
     # Not in the paper: for non-autoregressive (NAT) decoding, which fills in blanks.
     nat_read: Tensor  # the target with some or all of its tokens blanked
-    nat_answers: Tensor  # the tokens that the blanks hide, and PAD elsewhere
+    nat_answers: Tensor  # the tokens that the blanks hide, and PAD elsewhere; for CTC, simply the target
     lengths: Tensor  # [batch], of the targets
 
 
@@ -66,6 +67,9 @@ class Loss(nn.Module):
 
     def blank_loss(self, batch: Batch, memory: Memory, mode: Mode) -> Tensor:
         states = self.model.decode(batch.nat_read, memory, mode, batch.nat_read != PAD)
+        if mode is Mode.CTC:
+            slots = batch.nat_read.count_nonzero(dim=1)
+            return ctc_loss(self.model.embedding.logits(states), slots, batch.nat_answers, batch.lengths)
         return self.token_loss(states, batch.nat_answers)
 
     def length_loss(self, batch: Batch, memory: Memory) -> Tensor:

@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from explorer.model.audio import AudioFrontEnd, AudioShape
 from explorer.model.cache import Cache, KeysValues, Memory
 from explorer.model.config import ModelConfig
+from explorer.model.ctc import stretch
 from explorer.model.embedding import Embedding
 from explorer.model.layers import DecoderLayer, EncoderLayer, final_norm
 from explorer.model.length import LengthPredictor
@@ -85,6 +86,8 @@ class Transformer(nn.Module):
         """
         start = cache.length if cache else 0  # the position of the first of these tokens
         x = self.embed_target(target, start, mode, probe.at("decoder"))
+        if mode is Mode.CTC:  # not in the paper
+            x = x + probe("decoder.stretched", stretch(memory, target))
         mask = self.target_mask(target, start, mode, is_real, probe)
         source_mask = padding_mask(memory.is_real)
         rotary_or_relative = self.target_positions.in_attention(start, x.size(1), self.hides_later_tokens(mode))

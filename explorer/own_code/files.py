@@ -52,18 +52,18 @@ def read(files: Iterable[Path]) -> Contents:
     return {path.absolute(): content(path) for path in files}
 
 
-def load(files: Iterable[Path], seconds: float = CALL_SECONDS) -> Code:
-    return run(read(files), seconds)
+def load(files: Iterable[Path]) -> Code:
+    return run(read(files), CALL_SECONDS)
 
 
-def run(files: Contents, seconds: float = CALL_SECONDS) -> Code:
+def run(files: Contents, seconds: float = CALL_SECONDS, salvage: bool = False) -> Code:
     """Of two functions with one name, the later counts."""
     code = Code(files)
     for path, content in files.items():
         if content is None:
             code.errors.append(Message("error.no_file", {"name": path.name}))
             continue
-        ran = run_file(path, content)
+        ran = run_file(path, content, salvage)
         code.errors, code.helpers = code.errors + ran.errors, {**code.helpers, **read(ran.helpers)}
         for name, value in ran.names.items():
             if name in ran.stubs:

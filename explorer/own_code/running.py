@@ -47,13 +47,18 @@ class Ran:
                 defined = {node.name} if isinstance(node, ast.FunctionDef) else notebooks.assigned_by(node)
                 self.sources |= dict.fromkeys(defined, (defined and ast.get_source_segment(text, node)) or "")
 
-    def run_script(self, path: Path, text: str) -> None:
-        """One that fails gives nothing."""
+    def run_script(self, path: Path, text: str, salvage: bool) -> None:
+        """One that fails gives nothing, unless its definitions are to be salvaged."""
         statements = []
         with self.noting_faults(str(path)):
             statements = ast.parse(text, path).body
         self.run(statements, str(path), text)
-        self.names = {} if self.errors else self.names
+        if self.errors and salvage:
+            for statement in notebooks.needed(statements):
+                self.run([statement], str(path), text)
+            del self.errors[1:]
+        elif self.errors:
+            self.names = {}
 
     def run_notebook(self, path: Path, cells: list[str]) -> None:
         """Only the statement that fails is lost."""
@@ -87,7 +92,7 @@ def importing_beside(folder: Path, helpers: list[Path]) -> Iterator[None]:
                 del sys.modules[name]
 
 
-def run_file(path: Path, content: bytes) -> Ran:
+def run_file(path: Path, content: bytes, salvage: bool) -> Ran:
     """`__name__` is not "__main__"."""
     module = ModuleType(f"own_code_{path.stem}")
     module.__file__, sys.modules[module.__name__] = str(path), module
@@ -100,5 +105,5 @@ def run_file(path: Path, content: bytes) -> Ran:
         if is_notebook:
             ran.run_notebook(path, texts)
         else:
-            ran.run_script(path, *texts)
+            ran.run_script(path, texts[0], salvage)
     return ran

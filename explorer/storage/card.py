@@ -56,6 +56,7 @@ def describe(checkpoint: Checkpoint) -> str:
         "## " + say("card.training"),
         f"```sh\n{training.command}\n```",
         say(f"card.{training.status}", step=training.step, seconds=training.seconds, device=training.device),
+        say("card.teacher") if training.teacher else "",
         say("card.own_parts", names=", ".join(training.own_parts)) if training.own_parts else "",
     ]
     if checkpoint.scores:

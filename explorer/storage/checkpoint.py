@@ -50,6 +50,7 @@ class Training:
     seconds: float = 0.0
     own_task: str = ""  # the name of the user's function that made the data
     own_parts: Sequence[str] = ()  # the parts that were the user's own functions
+    teacher: str = ""  # a digest of the model whose outputs were the targets
 
 
 @dataclass(frozen=True)
@@ -87,9 +88,12 @@ class Checkpoint:
         return replace(now, network=network.to(now.network.embedding.table.device)).using(parts_of(now.network))
 
 
-def build_network(config: ModelConfig, processor: Processor, weights: Weights | None = None) -> Transformer:
+def build_network(
+    config: ModelConfig, processor: Processor, weights: Weights | None = None, ctc: bool = False
+) -> Transformer:
     """With as many mode vectors as the weights have, so that a new mode does not stop older models from opening."""
-    audio, modes = processor.audio.shape if processor.audio else None, len(weights["modes"] if weights else Mode)
+    audio = processor.audio.shape if processor.audio else None
+    modes = len(weights["modes"]) if weights else Mode.CTC + ctc
     network = Transformer(config, len(processor.tokenizer), audio, modes)
     if weights is not None:
         network.load_state_dict(weights)

@@ -29,6 +29,8 @@ def make_batch(
     if mode is Mode.CANVAS:
         usual = np.array([training_range.slots(len(source)) for source, _ in pairs])
         slots = np.clip(usual + rng.integers(-3, 3, len(pairs)), lengths + 1, max_length)
+    if mode is Mode.CTC:
+        slots = np.clip([training_range.stretched(len(source)) for source, _ in pairs], lengths, max_length)
 
     def rounded(size: int) -> int:
         return min(-(-size // multiple) * multiple, max_length)
@@ -39,7 +41,7 @@ def make_batch(
     places = np.arange(size)
     ar_answers = np.where(places <= lengths[:, None], targets, PAD)
     ar_read = np.where(places <= lengths[:, None], np.insert(targets[:, :-1], 0, BEGIN, axis=1), PAD)
-    canvas = np.where(places < slots[:, None], targets, PAD)
+    canvas = np.where(places < (lengths if mode is Mode.CTC else slots)[:, None], targets, PAD)
     blank = choose_blanks(slots, size, mode, rng)
     arrays = [ar_read[:, :ar_size], ar_answers[:, :ar_size]]
     arrays += (np.where(blank, BLANK, canvas)[:, :nat_size], np.where(blank, canvas, PAD)[:, :nat_size])
@@ -50,7 +52,7 @@ def make_batch(
 def choose_blanks(slots: np.ndarray, size: int, mode: Mode, rng: np.random.Generator) -> np.ndarray:
     """[row, slot]. One-pass decoding starts from all blanks; Mask-Predict then meets any number of them."""
     inside = np.arange(size) < slots[:, None]
-    if mode is Mode.CANVAS:
+    if mode is not Mode.EXACT:
         return inside
     counts = np.where(rng.random(len(slots)) < 0.3, slots, rng.integers(1, slots + 1))
     ranks = np.where(inside, rng.random(inside.shape), 2).argsort(axis=1).argsort(axis=1)

@@ -2,15 +2,17 @@
 
 import statistics
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from typing import Any
 
 from explorer.data.processor import Source
 from explorer.decoding.decoder import Decoder
 from explorer.inference.engine import Engine
 from explorer.inference.replay import Head
-from explorer.settings import Setting, settings_of
+from explorer.options import DataOptions
+from explorer.settings import Setting, refuse_unknown, settings_of
 from explorer.storage.checkpoint import Checkpoint, Score
 from explorer.tasks.base import Example
 from explorer.training.held_out import HeldOut, task_of
@@ -91,16 +93,28 @@ def comparable(engine: Engine) -> list[str]:
     return [name for name, kind in engine.decoder_classes.items() if "reference" not in settings_of(kind)]
 
 
+def with_options(engine: Engine, names: Sequence[str], options: Mapping[str, Any]) -> list[Decoder]:
+    """Each decoder gets those of the options that it has."""
+    settings = [settings_of(type(engine.decoder(name))) for name in names]
+    known = [
+        name for each in (settings_of(DataOptions), *settings) for name, it in each.items() if it.kind is not tuple
+    ]
+    refuse_unknown(options, list(dict.fromkeys(known)))
+    own = ({option: options[option] for option in options.keys() & each.keys()} for each in settings)
+    return [engine.decoder(name, **given) for name, given in zip(names, own, strict=True)]
+
+
 def assess(
     checkpoint: Checkpoint,
     test: HeldOut,
     decoders: Sequence[str] | None = None,
     limit: int | None = None,
     on_progress: Callable[[int, int], object] = lambda done, total: None,
+    options: Mapping[str, Any] | None = None,
 ) -> list[Score]:
     """The table that `evaluate` prints."""
     Setting("limit", int, None, True, (), 1, 10**9).check(limit)
     engine = checkpoint.engine
-    chosen = [engine.decoder(name) for name in decoders or comparable(engine)]
+    chosen = with_options(engine, decoders or comparable(engine), options or {})
     found = evaluate(engine, test.dataset.held_out()[:limit], chosen, task_of(checkpoint).metrics, TIMED, on_progress)
     return [replace(score, held_out=test.certain) for score in found.scores]

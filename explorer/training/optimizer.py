@@ -57,8 +57,8 @@ class Optimizer:
         """Uses up the gradients."""
         of = {}
         for weight in self.parameters:
-            assert weight.grad is not None
-            of[weight], weight.grad = weight.grad, None
+            # A part that the user wrote may leave one of its weights unused.
+            of[weight], weight.grad = torch.zeros_like(weight) if weight.grad is None else weight.grad, None
         if self.decay:
             torch._foreach_mul_(self.matrices, 1 - self.decay * self.rate)
         for group, momentum in zip(self.groups, self.momenta, strict=True):

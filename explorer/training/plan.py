@@ -16,6 +16,7 @@ from explorer.own_code.task import draw_pairs
 from explorer.settings import refuse_unknown, settings_of
 from explorer.tasks import OWN_TASK, find_task
 from explorer.tasks.base import DataRequest
+from explorer.training.teaching import Teacher
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
@@ -62,6 +63,7 @@ class Plan:
     options: DataOptions
     named: frozenset[str] = field(default=frozenset(), compare=False)  # the settings that the user or a preset gave
     using: Parts = field(default_factory=dict, hash=False)
+    teacher: Teacher | None = None
 
     @property
     def own_task(self) -> str:
@@ -89,6 +91,7 @@ class Plan:
         words += ["--code", "FILE"] * bool(self.own_task or self.using)
         words += [word for path in self.data if not self.own_task for word in ("--data", path.name)]
         words += [word for path in self.test for word in ("--test", path.name)]
+        words += ["--teacher", self.teacher.name] if self.teacher else []
         changes = self.changes()
         for name, value in self.settings.items():
             if name in changes or name == "seed":

@@ -34,9 +34,10 @@ def resume_run(asked: Plan, saved: Checkpoint, folder: Path, device: torch.devic
     if saved.training is None:
         raise ExplorerError("error.out_has_model", folder=str(folder))
     stored = make_plan(saved.task, asked.data, test=asked.test, **stored_settings(saved.training))
-    stored = replace(stored, using=asked.using)
+    stored = replace(stored, using=asked.using, teacher=asked.teacher)
     changed = [name for name in asked.named if asked.settings[name] != stored.settings[name]]
     changed += ["using"] * (list(asked.using) != list(saved.training.own_parts))
+    changed += ["teacher"] * ((asked.teacher.digest if asked.teacher else "") != saved.training.teacher)
     if changed := ["task"] * (saved.task != asked.task) + sorted(changed):
         raise ExplorerError("error.resume_differs", folder=str(folder), changed=", ".join(changed))
     if not (found := same_data(saved, stored.request(on_download), strict=True)):

@@ -73,6 +73,8 @@ class GraphedStep:
         self.stream = torch.cuda.Stream(self.eager.device)
 
     def __call__(self, batch: Batch, counts: Tensor, mode: Mode | None) -> Tensor:
+        if mode is Mode.CTC:  # its loss reads the lengths back from the device, which a graph cannot hold
+            return self.eager(batch, counts, mode)
         shape = (mode, *(tensor.shape for tensor in batch))
         with torch.cuda.device(self.eager.device):
             if shape not in self.graphs:

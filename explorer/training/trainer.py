@@ -30,6 +30,8 @@ REPORT_SECONDS = 0.25
 HISTORY_POINTS = 200
 SNAPSHOT_WEIGHTS = 24_000_000  # in all snapshots together
 SNAPSHOT_SHARES = (0, 0.2, 0.05, 0.5, 0.1, 0.3, 0.025, 0.15, 0.7)  # of the run, the most telling first
+NAT_TURNS = (Mode.EXACT, Mode.EXACT, Mode.CANVAS)  # each step trains AR, and one of these
+NAT_TURNS_WITH_CTC = (Mode.EXACT, Mode.CTC, Mode.CANVAS, Mode.EXACT, Mode.CTC)
 
 
 def room_for(plan: Plan) -> int:
@@ -68,10 +70,13 @@ class Run:
         self.rank, self.processes = place_in_group()
         if self.processes > self.recipe.batch_size:
             raise ExplorerError("error.batch_small", count=self.processes)
-        self.feed = Feed(dataset, processor, plan.recipe)
+        if plan.teacher:
+            plan.teacher.check_fits(processor)
+        self.feed = Feed(dataset, processor, plan.recipe, plan.teacher)
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(self.recipe.seed)
-            self.network = build_network(plan.model, processor, earlier.network.state_dict() if earlier else None)
+            weights = earlier.network.state_dict() if earlier else None
+            self.network = build_network(plan.model, processor, weights, self.recipe.ctc)
             if not earlier:
                 self.network.initialise(self.recipe.initial_scale)
         self.network = with_parts(self.network.to(device), plan.using)
@@ -139,7 +144,8 @@ class Run:
         rng = np.random.default_rng([self.recipe.seed, self.step, 2])
         torch.default_generator.manual_seed(int(rng.integers(2**62)) + self.rank)  # for dropout
         pairs, seen = self.feed.pairs(self.step), self.engine.training_range
-        mode = Mode.CANVAS if self.step % 3 == 2 else Mode.EXACT
+        turns = NAT_TURNS_WITH_CTC if self.recipe.ctc else NAT_TURNS
+        mode = turns[self.step % len(turns)]
         audio = self.dataset.audio
         multiple = (64 if audio else 8) if self.graphed else 1
         longest = self.plan.model.max_length
@@ -163,7 +169,9 @@ class Run:
     def is_sane(self, losses: list[float]) -> bool:
         """Guessing evenly costs log(vocabulary), and random weights a few more. NaN fails the test too."""
         even = math.log(len(self.engine.processor.tokenizer))
-        return all(loss < 3 * even + 2 * math.sqrt(self.plan.model.width) for loss in losses)
+        most, (ar, nat, length) = 3 * even + 2 * math.sqrt(self.plan.model.width), losses
+        slots = self.plan.model.max_length if self.recipe.ctc else 1  # CTC pays for all its slots, however few tokens
+        return ar < most and nat < most * slots and length < most
 
     def copy_weights(self) -> Weights:
         return {name: tensor.clone() for name, tensor in self.network.state_dict().items()}
@@ -206,6 +214,7 @@ class Run:
             round(self.seconds, 1),
             self.plan.own_task,
             list(self.plan.using),
+            self.plan.teacher.digest if self.plan.teacher else "",
         )
         shown, seen = task.examples or tuple(self.dataset.examples()), None if task.generated else self.seen
         return Checkpoint(

@@ -106,6 +106,8 @@ class Scene(Shown):
     own_parts: dict[Name, bool] = {}  # each of the user's parts is used unless it is False here
     at: At = At()
     comparing: int = 0  # names one press of the button; 0 before the first
+    sweep: Name = ""  # the decoder whose option Compare varies
+    rivals: dict[Name, bool] = {}  # the other models in Compare
     answer: Index | None = None
     sidebar: Literal["lessons", "share"] | None = None
     train: TrainChoice = TrainChoice()

@@ -32,6 +32,9 @@ def pass_caption(trace: Trace, index: int, place: int, say: Voice) -> str:
         return say("pass.draft", count=len(slots))
     if step.role == "canvas":
         return say("pass.no_end" if trace.cut_off else "pass.canvas", count=len(slots), dropped=marks.count("dropped"))
+    if step.role == "align":
+        counts = {"empty": marks.count("nothing"), "merged": marks.count("merged"), "kept": marks.count("")}
+        return say("pass.align", count=len(slots), **counts)
     if step.role == "refine":
         blanked = sum(slot.read == BLANK and slot.mark != "blanked" for slot in slots)
         refined = say("pass.refine", count=len(slots), blanked=blanked, changed=marks.count("changed"))
@@ -48,6 +51,8 @@ def slot_caption(trace: Trace, step: Pass, slot: Slot, read: list[str], written:
             "expected": trace.tokenizer.label(slot.expected.token),
             "its_chance": percent(slot.expected.probability),
         }
+    if step.role == "align":
+        return say(f"slot.align_{slot.mark or 'kept'}", **values, place=read[-1])
     if slot.mark == "forced":
         return say("slot.forced" if slot.loss is None else "slot.forced_unread", **values)
     if slot.loss is not None:

@@ -86,7 +86,8 @@ def vectors(title: str, named: dict[str, Tensor], say: Voice, *below: Node) -> N
 
 def explain_cell(maps: Maps, head: Head, step: int, hypothesis: int, cell: tuple[int, int], say: Voice) -> list[Node]:
     trace, axis, (line, column) = maps.trace, maps.axis, cell
-    read = trace.tokenizer.labels([slot.read for slot in trace.pick(step, hypothesis)[1]])
+    mode, slots = trace.pick(step, hypothesis)
+    read = trace.read_labels(mode, [slot.read for slot in slots])
     asking = axis.labels(say)[line] if head.kind == "encoder" else read[line]
     labels = read if head.kind == "decoder" else axis.labels(say)
     row = attention_row(maps, head, step, hypothesis, axis.positions(line)[0] if head.kind == "encoder" else line)

@@ -83,10 +83,11 @@ class Frames:
 
     def add_slots(self, step: Pass, hypothesis: Hypothesis) -> None:
         tokenizer, slots = self.trace.tokenizer, hypothesis.slots
-        read, written = tokenizer.labels(hypothesis.read), tokenizer.labels([slot.written for slot in slots])
+        read = self.trace.read_labels(step.mode, hypothesis.read)
+        written = self.trace.written_labels(step.mode, [slot.written for slot in slots])
         # Digits repeat in right answers too. Only a forced length makes that a sign of a fault.
         forced = getattr(self.trace.decoder, "length", None) not in (None, self.trace.likeliest_length)
-        watched = forced or not tokenizer.closed
+        watched = (forced or not tokenizer.closed) and step.role != "align"
         rows, keys = self.maps.rows(step.mode, hypothesis.read), self.keys(step, hypothesis)
         for at, (slot, row, key) in enumerate(zip(slots, rows, keys, strict=True)):
             if key in self.known:
@@ -100,17 +101,17 @@ class Frames:
                     "token": slot.written,
                     "shade": round(slot.probability, 3),
                     "mark": slot.mark,
-                    "blank": step.mode is not Mode.AR and slot.read == BLANK,
+                    "blank": step.mode not in (Mode.AR, Mode.CTC) and slot.read == BLANK,
                     "repeat": watched and at > 0 and slot.written == slots[at - 1].written != tokenizer.end,
                     "expected": tokenizer.label(slot.expected.token) if slot.expected else None,
                     "loss": None if slot.loss is None else f"{abs(slot.loss):.2f}",
                     "row": row,
-                    "bars": self.bars(slot, written[at]),
+                    "bars": self.bars(step.mode, slot, written[at]),
                     "caption": slot_caption(self.trace, step, slot, read[: at + 1], written[at], self.say),
                 }
             )
 
-    def bars(self, slot: Slot, written: str) -> list[Bar]:
+    def bars(self, mode: Mode, slot: Slot, written: str) -> list[Bar]:
         """The three likeliest tokens, and those written or expected if they are not among them."""
         sampled = any(choice.reshaped is not None for choice in slot.alternatives)
         shown = {c.token: c for at, c in enumerate(slot.alternatives) if at < 3 + sampled or c.token == slot.written}
@@ -119,7 +120,7 @@ class Frames:
         shown |= {slot.expected.token: slot.expected} if slot.expected else {}
         bars = []
         for token, (_, share, reshaped) in shown.items():
-            label = written if token == slot.written else self.trace.tokenizer.label(token)
+            label = written if token == slot.written else self.trace.written_labels(mode, [token])[0]
             bar = Bar(token=token, label=label, share=round(share, 4), second=None, text=percent(share))
             if reshaped is not None:
                 bar |= {"second": round(reshaped, 4), "text": f"{percent(share)} → {percent(reshaped)}"}

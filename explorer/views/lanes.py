@@ -8,6 +8,7 @@ from typing import Any
 
 from explorer.analysis.ranking import log_probability
 from explorer.decoding import DECODERS
+from explorer.decoding.decoder import Decoder
 from explorer.decoding.teacher_forced import TeacherForced
 from explorer.inference.trace import Trace
 from explorer.messages import Voice
@@ -51,18 +52,23 @@ def decoder_name(name: str, say: Voice) -> str:
     return say(f"decoder.{name}") if name in DECODERS else say("code.yours", name=name)
 
 
+def options_in_words(decoder: Decoder, say: Voice) -> list[str]:
+    """The numbers that it was given."""
+    values = {it.name: getattr(decoder, it.name) for it in settings_of(type(decoder)).values() if it.low is not None}
+    return [
+        f"{name if isinstance(decoder, OwnDecoder) else say(f'setting.{decoder.name}.{name}')} {value}"
+        for name, value in values.items()
+        if value is not None
+    ]
+
+
 def header(trace: Trace, index: int, decoders: list[str], say: Voice) -> list[Node]:
     """With no `decoders` to choose from, as in an exported page, the options are only named."""
     decoder, path = trace.decoder, f"lanes.{index}"
     settings = [setting for setting in settings_of(type(decoder)).values() if setting.low is not None]
     title, is_own = h("h2", family(trace, say)), isinstance(decoder, OwnDecoder)
     if not decoders:
-        values = [
-            f"{s.name if is_own else say(f'setting.{decoder.name}.{s.name}')} {getattr(decoder, s.name)}"
-            for s in settings
-            if getattr(decoder, s.name) is not None
-        ]
-        return [title, h("span", " · ".join([decoder_name(decoder.name, say), *values]))]
+        return [title, h("span", " · ".join([decoder_name(decoder.name, say), *options_in_words(decoder, say)]))]
     chosen = {f"picks.{index}": None, "lane": index}
     choice = select(
         say("lane.decoder", number=index + 1),

@@ -1,5 +1,7 @@
 """What the player says about the user's own parts, in the app and in exported pages alike."""
 
+import numpy as np
+
 from explorer.analysis.differences import Difference, first_difference
 from explorer.inference.trace import Trace
 from explorer.messages import Voice
@@ -29,6 +31,12 @@ def stop_of(difference: Difference, trace: Trace) -> dict[str, object]:
         token = {"inside.column": position}
     place = {"inside.stop": name, "inside.layer": int(inner[0]) if inner else 0}
     return {"tab": "inside", "lane": 0, "step": trace.passes} | place | token
+
+
+def adds_up(trace: Trace) -> bool:
+    """Whether each row of weights still adds up to 1, as the legend says."""
+    kinds = ("decoder", "cross") if parts_of(trace.replay.network) else ()
+    return all(np.allclose(trace.attention(kind).sum(axis=-1), 1, atol=1e-3) for kind in kinds)
 
 
 def parts_notes(trace: Trace, live: bool, say: Voice) -> list[Node]:

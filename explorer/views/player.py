@@ -12,7 +12,7 @@ from explorer.views.heads import describe_heads
 from explorer.views.lanes import Lane, decoder_name, family, footer, header
 from explorer.views.maps import Maps, name_of
 from explorer.views.nodes import h, pack
-from explorer.views.own_code import parts_notes
+from explorer.views.own_code import adds_up, parts_notes
 from explorer.views.payloads import HeadTable, Kind, LaneView, Sound, TraceView
 
 KINDS: tuple[Kind, ...] = ("encoder", "decoder", "cross")
@@ -70,7 +70,8 @@ def player(
         "queries": first.axis.describe(say, keys=False),
         "sound": sound(first, say),
         "notes": [*parts_notes(first.trace, bool(decoders), say), *(h("p.note", note) for note in notes)],
-        "text": words(say),
+        "text": words(say)
+        | ({} if all(adds_up(lane.trace) for lane in lanes) else {"reading_hint": say("code.legend")}),
     }
 
 

@@ -93,11 +93,11 @@ def accuracy_figure(history: History, steps: int, nat: bool, metric: str, say: V
     return figure(lines, say("curve.step"), say(f"metric.{metric}"), {"range": [0, steps]}, {"range": [-3, 103]})
 
 
-def overlay_figures(runs: Sequence[tuple[str, History]], say: Voice) -> tuple[Figure, Figure]:
-    """The AR loss and the held-out AR score of several runs."""
-    losses = [line(name, *column(history.losses, 1), index) for index, (name, history) in enumerate(runs)]
+def overlay_figures(runs: Sequence[tuple[str, History]], say: Voice, nat: bool = False) -> tuple[Figure, Figure]:
+    """The loss and the held-out score of several runs, for AR or for NAT."""
+    losses = [line(name, *column(history.losses, 1 + nat), index) for index, (name, history) in enumerate(runs)]
     scores = [
-        line(name, *column(history.accuracy, 1), index, mode="lines+markers")
+        line(name, *column(history.accuracy, 1 + nat), index, mode="lines+markers")
         for index, (name, history) in enumerate(runs)
     ]
     step = say("curve.step")

@@ -13,10 +13,8 @@ def still(maps: Maps, head: Head, say: Voice) -> Heatmap:
     """Of the final output."""
     trace, weights = maps.trace, maps.sheet(head)
     mode, slots = trace.pick()
-    read, written = (
-        trace.tokenizer.labels([slot.read for slot in slots]),
-        trace.tokenizer.labels([slot.written for slot in slots]),
-    )
+    read = trace.read_labels(mode, [slot.read for slot in slots])
+    written = trace.written_labels(mode, [slot.written for slot in slots])
     rows: Axis = {"labels": [f"{first} → {second}" for first, second in zip(read, written, strict=True)]}
     if head.kind == "decoder" and maps.is_masked(mode):
         weights[np.triu_indices(len(weights), 1)] = np.nan

@@ -75,6 +75,8 @@ export interface Scene {
   own_parts: Record<string, boolean>;
   at: At;
   comparing: number;
+  sweep: string;
+  rivals: Record<string, boolean>;
   answer: (number | null);
   sidebar: (("lessons" | "share") | null);
   train: TrainChoice;
@@ -150,7 +152,7 @@ export interface SlotView {
   label: string;
   token: number;
   shade: number;
-  mark: ("" | "forced" | "unchanged" | "blanked" | "pinned" | "kept" | "changed" | "dropped" | "accepted" | "rejected" | "discarded");
+  mark: ("" | "forced" | "unchanged" | "blanked" | "pinned" | "kept" | "changed" | "dropped" | "nothing" | "merged" | "accepted" | "rejected" | "discarded");
   blank: boolean;
   repeat: boolean;
   expected: (string | null);

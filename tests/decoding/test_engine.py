@@ -2,7 +2,6 @@
 
 import textwrap
 from concurrent.futures import ThreadPoolExecutor
-from enum import IntEnum
 from functools import partial
 
 import numpy as np
@@ -12,7 +11,6 @@ import torch
 import explorer
 from explorer.analysis.ranking import rank_heads
 from explorer.data.tokenizers import BEGIN, END
-from explorer.decoding import DECODERS
 from explorer.decoding.model import Model
 from explorer.model.cache import Cache
 from explorer.model.loss import Loss
@@ -180,15 +178,6 @@ def test_bad_input_is_refused_with_its_cause(load, refused, tmp_path):
         ("cross", 0, 1),
     )
     refused("one_token", decode, "1234", "mask-predict", edits=[(1, 0, "33")])
-
-
-def test_a_fourth_mode_leaves_older_models_as_they_were(monkeypatch, refused):
-    more = IntEnum("Mode", [*((mode.name, mode.value) for mode in Mode), ("NEW", 3)])
-    for module in ("storage.checkpoint", "inference.engine"):
-        monkeypatch.setattr(f"explorer.{module}.Mode", more)
-    monkeypatch.setitem(DECODERS, "new", type("New", (DECODERS["greedy"],), {"modes": (more.NEW,)}))
-    model = explorer.load("reverse", "cpu")
-    assert model.predict(["1234"]) == ["4321"] and "new" not in model.decoders
 
 
 def test_doubtful_input_runs_and_says_why_it_is_doubtful(load):

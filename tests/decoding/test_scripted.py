@@ -49,7 +49,15 @@ class Script:
 
     def session(self, decoder, index=0):
         lengths, prefix = lambda: [logs(self.length)] * (index + 1), getattr(decoder, "prefix", ())
-        sizes = {"row": index, "index": index, "canvas": 5, "limit": 5, "prefix": prefix, "bounds": None}
+        sizes = {
+            "row": index,
+            "index": index,
+            "canvas": 5,
+            "limit": 5,
+            "stretched": 6,
+            "prefix": prefix,
+            "bounds": None,
+        }
         return Session(ask=lambda q: self.answer([q])[0], ask_lengths=lengths, begin=BEGIN, end=END, **sizes)
 
 

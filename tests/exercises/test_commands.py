@@ -95,6 +95,7 @@ def test_a_class_is_marked_whatever_its_code_does(tmp_path, capsys):
         "a.py": RIGHT.replace("\n", "\r\n").encode("utf-8-sig"),
         "=b+1.py": RIGHT.replace(", correction=0", "") + "\nprint('hello')",
         "c/week 1/answers.py": "import torch\n" + SOURCES["look_ahead_mask"],
+        "trial.py": RIGHT + "\nattention(1, 2, 3, 4)",
         "d.py": "def attention(:",
         "exits.py": RIGHT.replace(mask, "__import__('os')._exit(0)"),
         "grows.py": RIGHT.replace(mask, "[b'x' * length * 10**8, __import__('time').sleep(60)]"),
@@ -106,7 +107,7 @@ def test_a_class_is_marked_whatever_its_code_does(tmp_path, capsys):
     for name, content in submissions.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    shutil.make_archive(folder / "zipped", "zip", folder, "a.py")
+    shutil.make_archive(folder / "zipped/hw", "zip", folder, "a.py")
     (folder / "marks.csv").write_text("the teacher's own")
 
     status, found = check(capsys, folder, "--seconds", 12, "--megabytes", 600)
@@ -115,7 +116,8 @@ def test_a_class_is_marked_whatever_its_code_does(tmp_path, capsys):
         rows = {row["submission"]: row for row in csv.DictReader(file)}
     expected = {
         "a.py": (11, ""),
-        "zipped.zip": (11, ""),
+        "zipped": (11, ""),
+        "trial.py": (11, "AttributeError"),
         "'=b+1.py": (10, "n − 1"),
         "c": (1, ""),
         "send_marks.py": (0, "No function here"),

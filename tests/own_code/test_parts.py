@@ -123,4 +123,5 @@ def test_a_part_that_the_model_lacks_or_that_cannot_learn_is_refused(load):
         load("dates").using(sinusoidal_positions=TENSORS["sinusoidal_positions"])
     with pytest.raises(explorer.ExplorerError, match="No gradient"):
         explorer.train("copy", using={"feed_forward": lambda x, *weights: x.detach()}, **SMALL)
+    assert explorer.train("copy", using={"layer_norm": lambda x, gain, bias: x}, **SMALL).scores  # unused weights
     assert "using" not in repr(load("copy").using(attention=unmasked).using(attention=None))

@@ -16,10 +16,14 @@ LESSONS = read_lessons()
 
 
 def check_experiment(claim):
-    plans = EXPERIMENTS[claim.pop("experiment")].plans()
-    first, second = (explorer.train(plan.task, device="cpu", **plan.settings).checkpoint for plan in plans)
-    assert first.scores[0].metrics["exact"] > claim.pop("first_above")
-    assert second.scores[0].metrics["exact"] < claim.pop("second_below")
+    experiment = EXPERIMENTS[claim.pop("experiment")]
+    first, second = (
+        explorer.train(plan.task, teacher=plan.teacher and plan.teacher.path, device="cpu", **plan.settings).checkpoint
+        for plan in experiment.plans()
+    )
+    for name, run in (("first", first), ("second", second)):
+        exact = run.scores[experiment.nat].metrics["exact"]
+        assert claim.pop(f"{name}_above", -1) < exact < claim.pop(f"{name}_below", 101)
     assert (second.history.final_loss < first.history.final_loss) == bool(claim.pop("second_loss_lower", False))
 
 
@@ -91,7 +95,7 @@ def test_every_step_runs_and_every_claim_holds(visitor, name):
         page.set({"answer": step.answer} if step.answer else {})
         nodes = page.ask("sidebar").nodes
         assert ("You predicted it" in text_of(nodes)) == (step.kind == "check")
-        page.set(list(walk(nodes))[-1][1]["set"])
+        page.set([node[1]["set"] for node in walk(nodes) if "set" in node[1]][-1])
     assert page.scene["lesson"] is None
 
 

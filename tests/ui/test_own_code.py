@@ -71,7 +71,7 @@ def test_every_stop_and_cell_opens_and_shows_the_users_source(page, load, langua
     ],
 )
 def test_a_fault_gives_its_place_and_the_app_goes_on(page, file, body, words, monkeypatch):
-    monkeypatch.setattr("explorer.own_code.files.load.__defaults__", (0.3,))
+    monkeypatch.setattr("explorer.own_code.files.CALL_SECONDS", 0.5)
     file.write_text(f"{HEAD}@explorer.part\ndef layer_norm(x, gain, bias):\n    {body}\n")
     assert words in notes(page) and words in page.ask("inside").error
     assert "Use your layer_norm" in text_of(page.ask("code").nodes)

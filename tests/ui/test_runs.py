@@ -117,6 +117,7 @@ def test_zero_gpu_slices_add_up_to_the_same_run(monkeypatch):
         "test": [],
         "code": {},
         "parts": [],
+        "teacher": None,
         "settings": QUICK,
         "folder": str(scratch.path),
         "device": "cpu",

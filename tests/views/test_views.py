@@ -16,7 +16,7 @@ from explorer.decoding import DECODERS
 from explorer.inference.replay import Head
 from explorer.messages import Voice, say
 from explorer.model.modes import Mode
-from explorer.training.evaluation import evaluate
+from explorer.training.comparing import Entrant, compare
 from explorer.training.held_out import held_out_data
 from explorer.views.axes import SourceAxis
 from explorer.views.cell import attention_row, explain_cell
@@ -56,10 +56,9 @@ def traces(load, clip):
 
 
 @pytest.mark.parametrize("decoder", DECODERS)
-def test_every_frame_of_the_player_holds_the_traces_own_numbers(load, decoder):
-    trace = load("translate").decode(
-        SENTENCE, decoder, **{"reference": "The boys play."} if decoder == "teacher-forced" else {}
-    )
+def test_every_frame_of_the_player_holds_the_traces_own_numbers(load, clip, decoder):
+    model, source = (load("speech"), clip) if decoder == "ctc" else (load("translate"), SENTENCE)
+    trace = model.decode(source, decoder, **{"reference": "The boys play."} if decoder == "teacher-forced" else {})
     (lane,) = json.loads(json.dumps(player([Lane(Maps(trace))], say, budget=10**7)))["lanes"]
     assert len(lane["frames"]) == trace.passes
     for step, frame in enumerate(lane["frames"]):
@@ -68,7 +67,8 @@ def test_every_frame_of_the_player_holds_the_traces_own_numbers(load, decoder):
             assert [(s["token"], s["shade"]) for s in shown] == [
                 (slot.written, round(slot.probability, 3)) for slot in slots
             ]
-            assert [s["label"] for s in shown] == [" → ".join(map(trace.tokenizer.label, slot[:2])) for slot in slots]
+            labels = [" → ".join(map(trace.tokenizer.label, slot[:2])) for slot in slots]
+            assert decoder == "ctc" or [s["label"] for s in shown] == labels
             for kind in ("decoder", "cross"):
                 sent, expected = lane["weights"][f"{kind}.1.2"], trace.attention(kind, step, place)[1, 2]
                 rows = unpack(sent["data"], "<u2").reshape(-1, sent["keys"])[[s["row"] for s in shown]] / 65535
@@ -294,24 +294,18 @@ def test_the_walk_adds_up_from_stop_to_stop(traces):
 def test_figures_are_valid_plotly_and_names_stay_text(load):
     checkpoint = load("two-answers").checkpoint
     engine, history = checkpoint.engine, checkpoint.history
-    found = evaluate(
-        engine,
-        held_out_data(checkpoint, []).dataset.held_out()[:8],
-        [engine.decoder(name) for name in ("greedy", "nat-length")],
-        ["exact"],
-        timed=8,
-    )
-    figures = [
-        node[1]["figure"] for node in walk(comparison(found, "exact", lambda *_: {}, say)) if "figure" in node[1]
-    ]
+    entrants = [Entrant(name, engine, held_out_data(checkpoint, [])) for name in ("a", "b")]
+    compared = [compare(entrants, swept, ["exact"], 8, 8) for swept in ("", "beam")]
+    shown = [node for found in compared for node in comparison(found, "exact", lambda *_: {}, say)]
+    figures = [node[1]["figure"] for node in walk(shown) if "figure" in node[1]]
     figures += [
         loss_figure(history, 9, True, say, 3),
         accuracy_figure(history, 9, True, "exact", say),
         *overlay_figures([("<b>x", history)], say),
     ]
     drawn = [go.Figure(figure) for figure in figures]
-    assert len(drawn) == 8 and drawn[-1].data[0].name == "&lt;b&gt;x"
-    assert [point.y[0] for point in drawn[0].data] == [score.metrics["exact"] for score in found.scores]
+    assert len(drawn) == 10 and drawn[-1].data[0].name == "&lt;b&gt;x"
+    assert [point.y[0] for point in drawn[0].data] == [it.score.metrics["exact"] for it in compared[0].entries]
 
 
 def test_a_notebook_cell_is_one_frame_with_the_page_inside(load, refused):

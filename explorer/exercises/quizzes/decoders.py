@@ -25,9 +25,15 @@ VOCABULARY, MODELS = len(SPECIALS) + 6, 24
 
 @cache
 def made_up(seed: int, tokens: tuple[int, ...], mode: Mode) -> Tensor:
-    """END grows likelier with each token. The model of seed 0 never writes it."""
+    """END grows likelier with each token.
+
+    The model of seed 0 never writes it. That of seed 1 has it as its second choice once, and then never again.
+    """
     logits = 1.2 * np.random.default_rng([seed, mode, len(tokens), *tokens]).normal(size=(len(tokens), VOCABULARY))
     ending = logits[:, END] + 1.5 * (len(tokens) - 5) if seed and mode is Mode.AR else -math.inf
+    if seed == 1 and mode is Mode.AR:
+        logits[:, -1] += 12
+        ending = logits[:, -1] - 3 if len(tokens) == 3 else -math.inf
     logits[:, : len(SPECIALS)] = -math.inf
     logits[:, END] = ending
     return torch.from_numpy(logits).float().log_softmax(dim=-1)
@@ -90,7 +96,7 @@ class BeamSearch(DecoderQuiz):
     mistakes = (
         ("greedy", "fixed_width", "one_a_branch"),
         ("last_token",),
-        ("first_finished", "last_finished", "by_mean"),
+        ("first_finished", "last_finished", "by_mean", "live_wins"),
     )
 
     def right(self, model: Model, width: int) -> Tensor:
@@ -111,6 +117,7 @@ class BeamSearch(DecoderQuiz):
             ended = [(total, tokens[:-1]) for total, tokens in best if tokens[-1] == model.end]
             finished = ended if ended and "last_finished" in mistakes else finished + ended
             live = [branch for branch in best if branch[1][-1] != model.end]
+        finished += live * ("live_wins" in mistakes)
         winner = max(finished or live, key=lambda it: it[0] / (len(it[1]) + 1 if "by_mean" in mistakes else 1))
         return torch.tensor(winner[1])
 
@@ -119,11 +126,11 @@ class MaskPredicting(DecoderQuiz):
     name = "mask_predict"
     option, values = "passes", (4, 2, 1, 15, 3)
     mistakes = (
-        ("one_pass", "extra_pass", "fixed_passes"),
+        ("one_pass", "extra_pass", "late_pass", "fixed_passes"),
         ("most_sure",),
         ("rising", "none_blanked"),
         ("overwrites",),
-        ("rescored",),
+        ("rescored", "never_rescored"),
     )
 
     def right(self, model: Model, passes: int) -> Tensor:
@@ -133,11 +140,12 @@ class MaskPredicting(DecoderQuiz):
         counts: dict[str, Any] = {"one_pass": 1, "extra_pass": passes + 1, "fixed_passes": 4}
         passes, length = next((counts[m] for m in mistakes if m in counts), passes), int(model.lengths().argmax())
         confidence, tokens = model.fill([model.blank] * length).max(dim=-1)
-        for done in range(1, passes):
+        for done in range(1, passes + ("late_pass" in mistakes)):
             count = length * (done if "rising" in mistakes else passes - done) // passes
             count = count if "none_blanked" in mistakes else max(count, 1)
             tokens[confidence.topk(count, largest="most_sure" in mistakes).indices] = model.blank
             blank, (sure, likeliest) = tokens == model.blank, model.fill(tokens.tolist()).max(dim=-1)
             tokens = likeliest if "overwrites" in mistakes else likeliest.where(blank, tokens)
-            confidence = sure if "rescored" in mistakes else sure.where(blank, confidence)
+            if "never_rescored" not in mistakes:
+                confidence = sure if "rescored" in mistakes else sure.where(blank, confidence)
         return tokens

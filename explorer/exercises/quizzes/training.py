@@ -25,13 +25,16 @@ class TeacherForcing(Quiz):
 
     def cases(self) -> list[Case]:
         rng = np.random.default_rng(0)
-        batches = ([rng.integers(5, 20, length).tolist() for length in lengths] for lengths in ([3, 1], [2, 6, 4], [5]))
-        return [(targets, BEGIN, END, PAD) for targets in batches]
+        batches = ([rng.integers(5, 20, length).tolist() for length in lengths] for lengths in ([3, 1], [5], [2, 6, 4]))
+        specials = [(BEGIN, END, PAD), (BEGIN, END, PAD), (21, 23, 22)]
+        return [(targets, *ids) for targets, ids in zip(batches, specials, strict=True)]
 
-    def right(self, targets: list[list[int]], *specials: int) -> Answer:
+    def right(self, targets: list[list[int]], begin: int, end: int, pad: int) -> Answer:
         pairs = [(Source(torch.tensor([END])), target) for target in targets]
         batch = make_batch(pairs, Mode.EXACT, TrainingRange(), 128, np.random.default_rng(0))
-        return batch.ar_read, batch.ar_answers
+        ids = torch.arange(20)
+        ids[[BEGIN, END, PAD]] = torch.tensor([begin, end, pad])
+        return ids[batch.ar_read], ids[batch.ar_answers]
 
     def read(self, own: OwnFunction, value: Any, what: str) -> Tensor:
         """Lists of lists will do."""
@@ -45,12 +48,17 @@ class TeacherForcing(Quiz):
     def answer(self, own: OwnFunction, case: Case) -> Answer:
         """A slot that is not scored may read END, as it does if both are cut from one padded row."""
         reads, answers = super().answer(own, case)
+        if reads.is_floating_point() or answers.is_floating_point():
+            raise own.fault(self.hint("not_whole"))
+        _, _, end, pad = case
         if reads.shape == answers.shape:
-            reads = reads.masked_fill((reads == END) & (answers == PAD), PAD)
+            reads = reads.masked_fill((reads == end) & (answers == pad), pad)
         return reads, answers
 
     def explain(self, case: Case, found: Answer, wanted: Answer) -> list[Message]:
         reads, answers = found
+        if case[1:] != (BEGIN, END, PAD):  # the cases with the usual ids have passed
+            return [self.hint("fixed_ids")]
         if not (reads.dim() == answers.dim() == 2 and len(reads) == len(answers) == len(wanted[0]) and reads.numel()):
             return []
         lengths, common = [len(target) for target in case[0]], min(reads.size(1), answers.size(1), 2)
@@ -69,7 +77,7 @@ class TeacherForcing(Quiz):
 class CrossEntropy(Quiz):
     name = "loss"
     mistakes = (
-        ("scores_padding",),
+        ("scores_padding", "fixed_pad"),
         ("summed", "over_all_slots", "by_sentence"),
         ("softmax_twice", "no_softmax", "no_log", "over_positions"),
         ("sign",),
@@ -78,10 +86,10 @@ class CrossEntropy(Quiz):
 
     def cases(self) -> list[Case]:
         rng, cases = np.random.default_rng(0), []
-        for seed, (lengths, vocabulary) in enumerate([([6, 2, 4], 12), ([3, 5], 20)]):
-            answers = torch.from_numpy(rng.integers(PAD + 1, vocabulary, (len(lengths), max(lengths))))
-            answers[torch.arange(max(lengths)) >= torch.tensor(lengths)[:, None]] = PAD
-            cases.append((2 * randoms(seed, (*answers.shape, vocabulary))[0], answers, PAD))
+        for seed, (lengths, vocabulary, pad) in enumerate([([6, 2, 4], 12, PAD), ([3, 5], 20, PAD + 1)]):
+            answers = torch.from_numpy(rng.integers(PAD + 2, vocabulary, (len(lengths), max(lengths))))
+            answers[torch.arange(max(lengths)) >= torch.tensor(lengths)[:, None]] = pad
+            cases.append((2 * randoms(seed, (*answers.shape, vocabulary))[0], answers, pad))
         return cases
 
     def right(self, logits: Tensor, answers: Tensor, pad: int) -> Tensor:
@@ -89,7 +97,7 @@ class CrossEntropy(Quiz):
         vocabulary = logits.size(-1)
         model = Transformer(ModelConfig(1, 1, width=vocabulary), vocabulary).requires_grad_(False)
         model.embedding.table.copy_(torch.eye(vocabulary))
-        return Loss(model).token_loss(logits, answers) / (answers != pad).sum()
+        return Loss(model).token_loss(logits, answers.where(answers != pad, PAD)) / (answers != pad).sum()
 
     def read(self, own: OwnFunction, value: Any, what: str) -> Tensor:
         """A plain number will do."""
@@ -106,7 +114,7 @@ class CrossEntropy(Quiz):
             "over_positions": logits.log_softmax(1),
         }
         table = next((ways[m] for m in mistakes if m in ways), logits.log_softmax(-1))
-        counted = (answers != pad) | ("scores_padding" in mistakes)
+        counted = (answers != (PAD if "fixed_pad" in mistakes else pad)) | ("scores_padding" in mistakes)
         losses = table.gather(-1, answers[..., None])[..., 0] * counted * (1 if "sign" in mistakes else -1)
         if "by_sentence" in mistakes:
             return (losses.sum(dim=1) / counted.sum(dim=1)).mean()

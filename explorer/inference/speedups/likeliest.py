@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
+from explorer.decoding.ctc import Ctc
 from explorer.decoding.decoder import Decoder
 from explorer.decoding.greedy import Greedy
 from explorer.decoding.one_pass import NatEnd, NatLength
 
 
 def only_compares(decoder: Decoder) -> bool:
-    return type(decoder) in (Greedy, NatLength, NatEnd) and not getattr(decoder, "prefix", ())
+    return type(decoder) in (Greedy, NatLength, NatEnd, Ctc) and not getattr(decoder, "prefix", ())
 
 
 @dataclass(slots=True)

@@ -32,9 +32,9 @@ steps:
     text:
       en: |
         Mask-Predict keeps the surest tokens, blanks the others and fills them again, now able to see what was kept. Step through, and watch the slots come to agree.
-        Here one model does both AR and NAT. Production NAT models are usually trained apart, on an AR model's outputs, which leaves fewer right answers to mix.
+        Here one model does both AR and NAT. Production NAT models are usually trained apart, on an AR model's outputs, which leaves fewer right answers to mix. Lesson 12 tries that.
       zh: |
         Mask-Predict 保留最有把握的词元，把其余的清空重填，这时它能看到保留下来的内容。逐步查看，各槽位会渐渐达成一致。
-        这里由同一个模型完成自回归和非自回归解码。实际使用的非自回归模型通常单独训练，以自回归模型的输出为目标，这样可混淆的正确答案就少了。
+        这里由同一个模型完成自回归和非自回归解码。实际使用的非自回归模型通常单独训练，以自回归模型的输出为目标，这样可混淆的正确答案就少了。第 12 课会试一试。
     claims: [{lane: 1, among: [1123459, 9543211]}]
 exercises: [mask_predict]

@@ -33,6 +33,13 @@ steps:
       zh: 交叉注意力沿着声音移动。模型自己找到了每个词的位置，因为这是写对它们最省力的办法。
     claims: [{lane: 0, output: two seven one eight two, shown_head: [cross, diagonal]}]
   - kind: read
+    show: {model: speech, source: "en:31145", lanes: [{}, {decoder: ctc}], lane: 1, step: 1}
+    point: lane2
+    text:
+      en: CTC is the usual way to write speech down in one pass. Its slots are spread along the sound, and each writes a word or nothing (∅). Neighbours that are alike are merged, so a word that is said twice needs a ∅ in between.
+      zh: CTC 是一遍写出语音内容的常用方法。它的槽位沿着声音铺开，每个写出一个词，或者什么也不写（∅）。相邻且相同的会被合并，所以同一个词说两次，中间就需要一个 ∅。
+    claims: [{lane: 1, output: three one one four five, passes: 1}]
+  - kind: read
     show: {model: speech-translate, source: "en:27182", step: 99}
     point: lane1
     text:

@@ -31,7 +31,8 @@ def cell(visit: Visit) -> Reply:
         return Reply([h("p.card", say("cell.mean"))])
     weights = maps.sheet(head, at.frame, at.hypothesis)
     row, column = (min(place, size - 1) for place, size in zip(at.cell, weights.shape, strict=True))
-    read = maps.trace.tokenizer.labels([slot.read for slot in maps.trace.pick(at.frame, at.hypothesis)[1]])
+    mode, slots = maps.trace.pick(at.frame, at.hypothesis)
+    read = maps.trace.read_labels(mode, [slot.read for slot in slots])
     sides = [read if head.kind in kinds else maps.axis.labels(say) for kinds in (("decoder", "cross"), ("decoder",))]
     pickers = (
         h(

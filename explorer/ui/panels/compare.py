@@ -1,7 +1,6 @@
-"""The Compare tab: every decoder on the same held-out examples."""
+"""The Compare tab: decoders, options and models on the same held-out examples."""
 
 import time
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,24 +8,26 @@ import numpy as np
 import torch
 
 from explorer.data.audio import as_wav
-from explorer.messages import ExplorerError, Message
-from explorer.own_code.function import CodeError
+from explorer.messages import ExplorerError
 from explorer.tasks import OWN_TASK
-from explorer.training.evaluation import Evaluation, comparable, evaluate
+from explorer.training import comparing
+from explorer.training.comparing import SWEEPS, Comparison, Entrant
 from explorer.training.held_out import held_out_data, task_of
 from explorer.ui.panels.registry import action, panel
 from explorer.ui.scene import CODE, NEW_INPUT, LaneChoice
 from explorer.ui.state.caches import OnProgress, Pending
 from explorer.ui.state.replies import Reply
+from explorer.ui.state.site import version_of
 from explorer.ui.state.visit import Visit
 from explorer.ui.state.visitors import Upload
 from explorer.ui.store.records import DATA, TEST
 from explorer.views.comparison import comparison
-from explorer.views.nodes import h
+from explorer.views.nodes import h, select
 from explorer.views.still import head_name
 
 EXAMPLES, TIMED = 120, 60
 FOR_LARGE_MODELS = 12
+MOST_RIVALS = 3
 
 
 def test_files(visit: Visit) -> list[Path]:
@@ -41,9 +42,24 @@ def test_files(visit: Visit) -> list[Path]:
     return [file.path for file in uploaded.test or uploaded.data]
 
 
+def swept(visit: Visit) -> str:
+    return visit.scene.sweep if visit.scene.sweep in SWEEPS.keys() & visit.checkpoint.engine.decoders else ""
+
+
+def other_models(visit: Visit) -> dict[str, str]:
+    """Those that could be set beside the current one, with their titles."""
+    return {name: title for name, title in visit.models_of(visit.checkpoint.task).items() if name != visit.model_name}
+
+
+def rivals(visit: Visit) -> dict[str, str]:
+    return dict([entry for entry in other_models(visit).items() if visit.scene.rivals.get(entry[0])][:MOST_RIVALS])
+
+
 def subject(visit: Visit) -> tuple[object, ...]:
     """All that a comparison depends on."""
-    return "compare", visit.model_key, visit.code_key, visit.scene.snapshot, visit.off, *test_files(visit)
+    model = visit.model_key, visit.model_title, visit.code_key, visit.scene.snapshot, visit.off
+    others = ((version_of(visit.open(name)[0]), title) for name, title in rivals(visit).items())
+    return "compare", *model, swept(visit), *others, *test_files(visit)
 
 
 @action
@@ -54,27 +70,16 @@ def start_comparing(visit: Visit, _: Any = None) -> Reply:
     return Reply(set={"comparing": under_way[0] if under_way else time.time_ns() // 1_000_000})
 
 
-def evaluation(visit: Visit) -> tuple[Evaluation, list[Message]]:
+def evaluation(visit: Visit) -> Comparison:
     checkpoint, engine, files, off = visit.checkpoint, visit.engine(visit.scene.snapshot), test_files(visit), visit.off
+    title, others = visit.model_title, [(title, visit.open(name)[1]) for name, title in rivals(visit).items()]
+    sweep, count = swept(visit), EXAMPLES if checkpoint.training else FOR_LARGE_MODELS
 
-    def run(report: OnProgress) -> tuple[Evaluation, list[Message]]:
+    def run(report: OnProgress) -> Comparison:
         torch.set_num_threads(1)
-        test = held_out_data(checkpoint, files)
-        count = EXAMPLES if checkpoint.training else FOR_LARGE_MODELS
-        examples = [replace(example, group="") for example in test.dataset.held_out()[:count]]
-        decoders = [engine.decoder(name) for name in comparable(engine)]
-        notes = test.notes
-        while True:
-            try:
-                found = evaluate(engine, examples, decoders, task_of(checkpoint).metrics, TIMED, report, off)
-                break
-            except CodeError as error:  # one decoder of the user's does not stop the others
-                working = [decoder for decoder in decoders if getattr(decoder, "own", None) != error.function]
-                if working == decoders:
-                    raise
-                decoders, notes = working, [*notes, Message("code.not_compared", {"fault": error.message})]
-        found.scores = [replace(score, held_out=test.certain) for score in found.scores]
-        return found, notes
+        entrants = [Entrant(title, engine, held_out_data(checkpoint, files), off)]
+        entrants += [Entrant(name, other.engine, held_out_data(other, files)) for name, other in others]
+        return comparing.compare(entrants, sweep, task_of(checkpoint).metrics, count, TIMED, report)
 
     return visit.site.background.get((*subject(visit), visit.scene.comparing), run, "wait.compare")
 
@@ -89,23 +94,41 @@ def measured(visit: Visit) -> str:
     return " ".join(parts + [say("compare.files", names=", ".join(file.name for file in files))] * bool(files))
 
 
-@panel("model", "comparing", "off", "snapshot", "train.data", "changes", *CODE)
+def choices(visit: Visit) -> list[Any]:
+    """What to vary, and which other models to include. Changing either waits for the next press."""
+    say, chosen, unmeasured = visit.say, rivals(visit), {"comparing": 0}
+    sweeps = {name: say(f"compare.sweep.{name}") for name in SWEEPS if name in visit.checkpoint.engine.decoders}
+    picker = select(say("compare.vary"), "sweep", {"": say("compare.decoders")} | sweeps, swept(visit), also=unmeasured)
+    boxes = []
+    for name, title in other_models(visit).items():
+        state = {"checked": name in chosen, "disabled": len(chosen) == MOST_RIVALS and name not in chosen}
+        box = h("input", type="checkbox", bind=f"rivals.{name}", also=unmeasured, **state)
+        boxes.append(h("label.field", box, h("span", title)))
+    beside = bool(boxes) and h("div.wraps", h("span.side", say("compare.beside")), boxes)
+    return [h("label.field", h("span", say("compare.vary")), picker), beside]
+
+
+@panel("model", "comparing", "sweep", "rivals", "off", "snapshot", "train.data", "changes", *CODE)
 def compare(visit: Visit) -> Reply:
     say = visit.say
 
     def intro(label: str, busy: bool = False) -> Any:
         button = h("button.primary", say(label), act="start_comparing", disabled=busy)
-        return h("div.card.wraps", button, h("p.grows", say("compare.intro")))
+        return h("div.card.wraps", button, controls, h("p.grows", say("compare.intro")))
 
+    try:
+        controls = choices(visit)
+    except Pending as pending:
+        return Reply([h("p.card", say(pending.message))], again=300)
     if not visit.scene.comparing:
         return Reply([intro("compare.run")])
     try:
-        found, notes = evaluation(visit)
+        found = evaluation(visit)
     except Pending as pending:
         return Reply([intro("compare.run", busy=True), h("p.card", say(pending.message))], again=300)
     except ExplorerError as error:
         return Reply([intro("compare.run"), h("p.note.error", say(error.message))])
-    what = h("p#measured", h("b", measured(visit)), " ", " ".join(map(say, notes)).replace("`", ""))
+    what = h("p#measured", h("b", measured(visit)), " ", " ".join(map(say, found.notes)).replace("`", ""))
     metric = task_of(visit.checkpoint).metrics[0]
     return Reply(
         [
@@ -117,9 +140,11 @@ def compare(visit: Visit) -> Reply:
 
 
 @action
-def open_case(visit: Visit, case: tuple[int, str]) -> Reply:
-    source, audio = evaluation(visit)[0].examples[int(case[0])].source, visit.checkpoint.engine.processor.audio
-    lanes = [LaneChoice(decoder=name).model_dump() for name in ("greedy", case[1])]
+def open_case(visit: Visit, case: tuple[int, int]) -> Reply:
+    found, audio = evaluation(visit), visit.checkpoint.engine.processor.audio
+    source, decoder = found.examples[int(case[0])].source, found.entries[int(case[1])].decoder
+    options = {name: getattr(decoder, name) for name in SWEEPS[found.swept][:1]} if found.swept else {}
+    lanes = [LaneChoice(decoder="greedy").model_dump(), LaneChoice(decoder=decoder.name, options=options).model_dump()]
     changes = NEW_INPUT | {"lanes": lanes, "tab": "decode", "step": 9999, "lane": 1, "drafts.source": None}
     if isinstance(source, str) or audio is None:
         return Reply(set=changes | {"source": source}, reveal=".lane.lane1")

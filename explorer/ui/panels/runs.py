@@ -5,6 +5,7 @@ from typing import Any
 from explorer.inference.replay import Head
 from explorer.messages import ExplorerError, Message
 from explorer.storage.checkpoint import History
+from explorer.training.experiments import EXPERIMENTS
 from explorer.ui.panels.registry import action, panel
 from explorer.ui.scene import NEW_MODEL
 from explorer.ui.state.own_models import OwnModel
@@ -164,8 +165,9 @@ def dashboard(visit: Visit, run: OwnModel) -> list[Node]:
     ]
 
 
-def overlay_cards(visit: Visit, histories: list[tuple[str, History]]) -> Node:
-    titles, figures = ("run.overlay_loss", "run.overlay_score"), overlay_figures(histories, visit.say)
+def overlay_cards(visit: Visit, histories: list[tuple[str, History]], nat: bool = False) -> Node:
+    titles = [f"run.overlay_{'nat_' * nat}{what}" for what in ("loss", "score")]
+    figures = overlay_figures(histories, visit.say, nat)
     return h(
         "div.grid.wide",
         (
@@ -175,22 +177,25 @@ def overlay_cards(visit: Visit, histories: list[tuple[str, History]]) -> Node:
     )
 
 
-def verdict(visit: Visit, run: OwnModel) -> str:
-    score, name = run.report["scores"][0], run.name(visit.say)
+def verdict(visit: Visit, run: OwnModel, nat: bool) -> str:
+    score, name = run.report["scores"][int(nat)], run.name(visit.say)
     values = {"name": name, "exact": score["metrics"]["exact"], "count": score["count"], "step": run.report["step"]}
     if run.status == "diverged":
         return visit.say("experiment.diverged", **values)
+    if nat:
+        return visit.say("experiment.measured_nat", greedy=run.report["scores"][0]["metrics"]["exact"], **values)
     return visit.say("experiment.measured", loss=run.history.final_loss, **values)
 
 
 def experiment_cards(visit: Visit, pair: list[OwnModel]) -> list[Node]:
     """The verdict is what these two runs measured, whatever that was, and only if both ran their course."""
     say, name = visit.say, pair[0].record.experiment
+    nat = name in EXPERIMENTS and EXPERIMENTS[name].nat
     if all(run.status in ("finished", "diverged") for run in pair):
-        outcome = [h("p", h("b", verdict(visit, run))) for run in pair]
+        outcome = [h("p", h("b", verdict(visit, run, nat))) for run in pair]
     else:
         outcome = [] if any(run.going for run in pair) else [h("p.note.mild", say("experiment.no_verdict"))]
-    curves = overlay_cards(visit, [(run.title(say), run.history) for run in pair])
+    curves = overlay_cards(visit, [(run.title(say), run.history) for run in pair], nat)
     if not name:
         return [curves]
     return [
@@ -226,7 +231,7 @@ def continue_run(visit: Visit, name: str) -> Reply:
                 raise ExplorerError("error.run_ended")
             visit.check_room(new_models=0, runs=[run.stored.plan()])
             visit.site.jobs.forget(run.stored)
-            visit.site.jobs.submit(run.stored, visit.owner, visit.code)
+            visit.site.jobs.submit(run.stored, visit.owner, visit.code, visit.teacher(run.record.teacher))
     leaving = NEW_MODEL | {"model": None} if name == visit.model_name else {}  # it is about to change
     awaiting = None if run.record.experiment else name
     return Reply(set=leaving | {"train.watch": watching(visit, run), "train.awaiting": awaiting})

@@ -14,7 +14,7 @@ from explorer.ui.panels.own_data import data_panel
 from explorer.ui.panels.registry import action, panel
 from explorer.ui.panels.runs import watching
 from explorer.ui.scene import CODE
-from explorer.ui.state.choices import DATA_SETTINGS, GROUPS, chosen_plan, chosen_settings, chosen_task
+from explorer.ui.state.choices import DATA_SETTINGS, GROUPS, chosen_plan, chosen_settings, chosen_task, chosen_teacher
 from explorer.ui.state.own_models import OwnModel
 from explorer.ui.state.replies import Reply
 from explorer.ui.state.visit import Visit
@@ -71,6 +71,7 @@ def train(visit: Visit) -> Reply:
             "details#settings",
             h("summary", say("train.settings")),
             groups,
+            teacher_picker(visit),
             h("button.small", say("train.reset"), set={"train.settings": kept}),
         ),
         h("details#experiments", h("summary", say("train.experiments")), experiments(visit)),
@@ -79,6 +80,15 @@ def train(visit: Visit) -> Reply:
         return Reply([form, *filter(None, [first_pairs])])
     data, again = data_panel(visit, plan, values)
     return Reply([form, *data], again=again)
+
+
+def teacher_picker(visit: Visit) -> Node | None:
+    say, models = visit.say, visit.models_of(chosen_task(visit).name)
+    picker = select(
+        say("train.teacher"), "train.settings.teacher", {"": say("train.no_teacher")} | models, chosen_teacher(visit)
+    )
+    label = h("label.field", h("span", say("train.teacher")), picker, title=say("train.teacher_hint"))
+    return h("p", label) if models else None
 
 
 def experiments(visit: Visit) -> Node:
@@ -91,14 +101,17 @@ def is_run_of(own: OwnModel, plan: Plan, experiment: str) -> bool:
     alike = (own.record.task, own.record.settings, own.record.experiment) == (plan.task, plan.settings, experiment)
     return (
         alike
-        and (own.job.plan.using if own.job else {}) == plan.using
+        and ((own.job.plan.using, own.job.plan.teacher) if own.job else ({}, None)) == (plan.using, plan.teacher)
         and len(files) == len(asked)
         and all(map(filecmp.cmp, files, asked))
     )
 
 
-def submit(visit: Visit, plans: list[tuple[Plan, Message]], experiment: str = "") -> list[str]:
-    """Each run gets its place in the store, with a copy of its data, before it is queued."""
+def submit(visit: Visit, plans: list[tuple[Plan, Message]], teacher: str, experiment: str = "") -> list[str]:
+    """Each run gets its place in the store, with a copy of its data, before it is queued.
+
+    `teacher` names the model of those plans that have one.
+    """
     site, started = visit.site, []
     with site.shelving:
         going = [own for own in visit.own_models() if own.going]
@@ -107,10 +120,12 @@ def submit(visit: Visit, plans: list[tuple[Plan, Message]], experiment: str = ""
         visit.check_room(new_models=len(plans), runs=[plan for plan, _ in plans])
         for plan, title in plans:
             record = Record(0, title, 0, "", experiment, plan.task, plan.settings, app=str(app_folder()))
-            with visit.shelf.adding(replace(record, parts=list(plan.using))) as new:
+            with visit.shelf.adding(
+                replace(record, parts=list(plan.using), teacher=teacher * bool(plan.teacher))
+            ) as new:
                 new.keep_files(DATA, only_paths(plan.data))
                 new.keep_files(TEST, only_paths(plan.test))
-            site.jobs.submit(visit.own(new.id).stored, visit.owner, visit.code)
+            site.jobs.submit(visit.own(new.id).stored, visit.owner, visit.code, plan.teacher)
             started.append(new.id)
     return started
 
@@ -122,6 +137,7 @@ def title_of(visit: Visit, plan: Plan) -> Message:
     named = sorted(plan.changes(preset) - set(DATA_SETTINGS), key=list(SETTINGS).index)
     named.sort(key=lambda name: all(settings.get(name) == plan.settings[name] for settings in earlier))
     details = [path.name for path in plan.data if not plan.own_task] + [f"preset={preset}"] * (preset != "default")
+    details += [f"teacher={plan.teacher.name}"] if plan.teacher else []
     details += [f"{name}={own.file}" for name, own in plan.using.items()]
     details += [f"{name}={plan.settings[name]}" for name in named]
     values = {"task": plan.own_task or Message(f"task.{plan.task}"), "details": ", ".join(details)}
@@ -135,14 +151,13 @@ def start_run(visit: Visit, _: Any = None) -> Reply:
         raise ExplorerError("error.upload_first")
     if plan.task == OWN_TASK.name:
         plan = replace(plan, data=(own_task.pairs_file(visit).path,))
-    run = submit(visit, [(plan, title_of(visit, plan))])[0]
+    run = submit(visit, [(plan, title_of(visit, plan))], chosen_teacher(visit))[0]
     return Reply(set={"train.watch": [run], "train.awaiting": run}, reveal="#runs-panel")
 
 
 @action
 def start_experiment(visit: Visit, name: str) -> Reply:
     plans = EXPERIMENTS[name].plans()
-    runs = submit(
-        visit, [(plan, Message(f"experiment.{name}.{side}")) for side, plan in zip("ab", plans, strict=True)], name
-    )
+    titled = [(plan, Message(f"experiment.{name}.{side}")) for side, plan in zip("ab", plans, strict=True)]
+    runs = submit(visit, titled, EXPERIMENTS[name].teacher, name)
     return Reply(set={"train.watch": runs, "train.awaiting": None, "tab": "train"}, reveal="#runs-panel")

@@ -13,6 +13,7 @@ from explorer.messages import ExplorerError, Message
 from explorer.own_code.files import Code, Contents
 from explorer.tasks import find_task
 from explorer.training.plan import Plan
+from explorer.training.teaching import Teacher
 from explorer.ui.queue.backends import Trainer
 from explorer.ui.queue.worker import RESULT, SAVE, STOP, failure
 from explorer.ui.store.records import CLIPS, Report, Stored
@@ -67,9 +68,9 @@ class Jobs:
         if len(self.waiting) + runs > MOST_WAITING:
             raise ExplorerError("error.queue_full")
 
-    def submit(self, stored: Stored, owner: str, code: Code) -> None:
+    def submit(self, stored: Stored, owner: str, code: Code, teacher: Teacher | None) -> None:
         """Starts the run that `stored` describes, or goes on with it."""
-        plan, earlier = replace(stored.plan(), using=code.parts(stored.record.parts)), stored.model
+        plan, earlier = replace(stored.plan(), using=code.parts(stored.record.parts), teacher=teacher), stored.model
         report = {name: x for name, x in stored.record.report.items() if name not in ("status", "error", "scores")}
         stored.update(app=str(app_folder()), report=report)
         with self.changed:
@@ -135,6 +136,7 @@ class Jobs:
             "test": list(map(str, plan.test)),
             "settings": plan.settings,
             "code": {str(path): content.hex() for path, content in job.code.items() if content is not None},
+            "teacher": plan.teacher and [str(plan.teacher.path), plan.teacher.name],
             "parts": list(plan.using),
             "folder": str(job.scratch.path),
             "device": self.device,

@@ -10,7 +10,7 @@ import queue
 import threading
 import time
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,7 @@ from explorer.training.devices import choose_device, describe_device
 from explorer.training.driver import Keeper, start
 from explorer.training.metrics import METRICS
 from explorer.training.plan import make_plan
+from explorer.training.teaching import Teacher
 from explorer.training.trainer import Run
 from explorer.ui.store.records import CLIPS, Report
 from explorer.views.maps import Maps
@@ -96,13 +97,16 @@ def train(order: dict[str, Any], tell: Any, pause_after: float = float("inf")) -
     code = files.run({Path(path): bytes.fromhex(content) for path, content in order["code"].items()})
     parts = code.parts(order["parts"])
     plan = make_plan(order["task"], order["data"], test=order["test"], using=parts, **order["settings"])
+    device = choose_device(order["device"])
+    if order["teacher"]:
+        plan = replace(plan, teacher=Teacher.at(Path(order["teacher"][0]), order["teacher"][1], device))
 
     def on_download(name: str, done: int, total: int) -> None:
         if (folder / STOP).exists():
             raise ExplorerError("error.stopped_early")
         tell({"download": [name, done, total]})
 
-    run = start(plan, choose_device(order["device"]), folder / RESULT, on_download)
+    run = start(plan, device, folder / RESULT, on_download)
     keeper, watcher, due = Keeper(folder / RESULT), Watcher(run), time.monotonic() + SAVE_SECONDS
 
     def save(status: Status) -> Report:

@@ -19,7 +19,7 @@ GROUPS = {
         "encoder_layers decoder_layers width heads feed_forward dropout "
         "norm residuals positions scale_scores causal_mask max_length"
     ),
-    "train.recipe": "steps batch_size optimizer learning_rate warmup label_smoothing nat seed",
+    "train.recipe": "steps batch_size optimizer learning_rate warmup label_smoothing nat ctc seed",
 }
 DATA_SETTINGS = tuple(settings_of(DataOptions))
 OFFERED = {*" ".join(GROUPS.values()).split(), *DATA_SETTINGS}
@@ -46,8 +46,14 @@ def chosen_data(visit: Visit) -> DataSet:
     return DataSet() if task.generated or task is OWN_TASK else visit.visitor.data_set(visit.scene.train.data)
 
 
+def chosen_teacher(visit: Visit) -> str:
+    """One that is gone, or is of another task, counts as none."""
+    name = str(visit.scene.train.settings.get("teacher") or "")
+    return name if name and name in visit.models_of(chosen_task(visit).name) else ""
+
+
 def chosen_plan(visit: Visit) -> Plan:
     choice, found = visit.scene.train, chosen_data(visit)
     data, test = ([file.path for file in files] for files in (found.data, found.test))
     plan = make_plan(chosen_task(visit).name, data, choice.preset, test, **chosen_settings(visit))
-    return replace(plan, using=visit.parts_for(plan.model))
+    return replace(plan, using=visit.parts_for(plan.model), teacher=visit.teacher(chosen_teacher(visit)))

@@ -29,6 +29,7 @@ from explorer.settings import settings_of
 from explorer.storage.checkpoint import Checkpoint
 from explorer.tasks.speech import spoken_example
 from explorer.training.plan import Plan
+from explorer.training.teaching import Teacher
 from explorer.training.trainer import room_for
 from explorer.ui.scene import LaneChoice, Scene
 from explorer.ui.state.caches import Cache
@@ -72,6 +73,17 @@ class Visit:
         if (found := self.find_own(name)) is None:
             raise ExplorerError("error.model_gone")
         return found
+
+    def models_of(self, task: str) -> dict[str, str]:
+        """The bundled model of this task and the visitor's own, with their titles."""
+        own = {it.id: it.title(self.say) for it in self.own_models() if it.path and it.record.task == task}
+        return ({task: self.say(f"task.{task}")} if task in self.site.bundled else {}) | own
+
+    def teacher(self, name: str) -> Teacher | None:
+        if not name:
+            return None
+        (path, checkpoint), own = self.open(name), self.find_own(name)
+        return Teacher(checkpoint.engine, own.name(Voice()) if own else name, path)
 
     @property
     def owner(self) -> str:

@@ -30,6 +30,7 @@ class Record:
     report: Report = field(default_factory=dict)  # has a `status` once the run has ended
     app: str = ""  # the scratch folder of the app that last ran it
     parts: list[str] = field(default_factory=list)  # the names of those that are the user's own functions
+    teacher: str = ""  # the bundled name or the id of the model that it learns from
 
 
 @lru_cache(maxsize=512)

@@ -8,6 +8,7 @@ from explorer.data.audio import DECIBELS, HOP, log_mel, padded_log_mel, power_sp
 from explorer.messages import catalogue
 from explorer.model.audio import AudioFrontEnd
 from explorer.model.embedding import Embedding
+from explorer.model.modes import Mode
 from explorer.model.positions.sinusoidal import AddedPositions, Sinusoidal
 from explorer.views.axes import matrix, numbered, time_ticks
 from explorer.views.cell import vectors
@@ -20,10 +21,11 @@ from explorer.views.plots import figure, figure_card, line
 def tokens(walk: Walk) -> list[Any]:
     trace, say, encoder = walk.maps.trace, walk.say, walk.stop.side == "encoder"
     ids = trace.source.values.tolist() if encoder else walk.read
-    rows = [[say("inside.token"), *walk.labels], [say("inside.id"), *map(str, ids)]]
+    labels = walk.labels if encoder else trace.tokenizer.labels(walk.read)
+    rows = [[say("inside.token"), *labels], [say("inside.id"), *map(str, ids)]]
     return [
         h("p", say("stop.tokens.source" if encoder else "stop.tokens.target", size=len(trace.tokenizer))),
-        formula(f"{walk.labels[walk.column]} → {ids[walk.column]}"),
+        formula(f"{labels[walk.column]} → {ids[walk.column]}"),
         shape(say, [len(ids)], "tokens"),
         h("div.card", table(rows, "table.numbers")),
         code(type(trace.tokenizer).split),
@@ -120,11 +122,15 @@ def positions(walk: Walk) -> list[Any]:
     if has_mode := bool(mode) and bool(mode[0].any()):
         shown[say("inside.mode")] = mode[0]
         terms.append(say("inside.mode"))
+    if stretched := side == "decoder" and walk.picked[0] is Mode.CTC:
+        shown[say("inside.stretched")] = walk.of_token(walk.tensors("stretched")[0])
+        terms.append(say("inside.stretched"))
     shown[say("inside.sum")] = walk.of_token(total)
     own = walk.beside_built_in("positions", "sinusoidal_positions") if isinstance(scheme, Sinusoidal) else []
     rule = catalogue(say.language).get(f"stop.positions.{name}.formula")
     return [
         h("p", say(f"stop.positions.{name}"), has_mode and " " + say("stop.positions.mode")),
+        stretched and h("p", say("stop.positions.stretched")),
         formula(f"x ← {' + '.join(terms)}"),
         rule and formula(rule.format(base=config.position_base, width=config.width)),
         rule and config.position_base != 10_000 and h("p", say("stop.positions.base", base=config.position_base)),

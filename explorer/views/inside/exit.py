@@ -27,7 +27,7 @@ def logits_of(walk: Walk, states: Tensor, normed: bool) -> Tensor:
 def softmax(walk: Walk) -> list[Any]:
     say, (states,) = walk.say, walk.tensors("output")
     logits = logits_of(walk, states, normed=True)
-    own, allowed, label = walk.of_token(logits), walk.of_token(walk.allowed(logits)), walk.maps.trace.tokenizer.label
+    own, allowed, label = walk.of_token(logits), walk.of_token(walk.allowed(logits)), walk.written_label
     best, tokens = own.softmax(dim=-1).topk(min(8, len(own)))
     rows = [
         [label(token) + " ✗" * (not allowed[token]), f"{own[token]:.2f}", h("span.choice", bar(share), percent(share))]
@@ -55,7 +55,7 @@ def lens(walk: Walk) -> list[Any]:
         return [
             h(
                 "span.chip.written",
-                tokenizer.label(token) + " ✗" * (not allowed[0, slot, token]),
+                walk.written_label(token) + " ✗" * (not allowed[0, slot, token]),
                 h("small", percent(share)),
                 style=f"--share:{share:.3f}",
             )

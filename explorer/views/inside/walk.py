@@ -15,6 +15,7 @@ from torch import Tensor
 
 from explorer.analysis.differences import built_in_replay
 from explorer.inference.replay import Replay
+from explorer.inference.runner import strike_out
 from explorer.inference.trace import Slot
 from explorer.messages import Voice
 from explorer.model.modes import Mode
@@ -52,7 +53,7 @@ class Walk:
     @cached_property
     def labels(self) -> list[str]:
         if self.stop.side == "decoder":
-            return self.maps.trace.tokenizer.labels(self.read)
+            return self.maps.trace.read_labels(self.picked[0], self.read)
         return list(self.maps.axis.describe(self.say, keys=False)["labels"])
 
     @property
@@ -80,10 +81,11 @@ class Walk:
     def allowed(self, logits: Tensor) -> Tensor:
         """[1, slot, vocabulary]: False for the tokens that decoding may not write there."""
         marks = np.zeros(logits.shape, np.float32)
-        self.maps.trace.tokenizer.strike_out(marks, 0)
-        if self.picked[0] is Mode.EXACT:
-            marks[..., self.maps.trace.tokenizer.end] = -np.inf
+        strike_out(marks, self.maps.trace.tokenizer, self.picked[0])
         return torch.from_numpy(marks == 0)
+
+    def written_label(self, token: int) -> str:
+        return self.maps.trace.written_labels(self.picked[0], [token])[0]
 
     def of_token(self, tensor: Tensor) -> Tensor:
         return tensor[0, self.position]

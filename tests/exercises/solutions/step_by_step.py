@@ -84,14 +84,16 @@ def greedy(model):
 @explorer.decoder
 def beam_search(model, width=4):
     """Finished outputs keep their place in the beam, which can only crowd out those that could not win."""
-    beam = {(): 0.0}
+    beam, seen = {(): 0.0}, {}
     for _ in range(model.limit):
         extended = {tokens: total for tokens, total in beam.items() if model.end in tokens}
         for tokens in beam.keys() - extended.keys():
             for token, value in enumerate(model.next_token(tokens).tolist()):
                 extended[(*tokens, token)] = beam[tokens] + value
         beam = dict(sorted(extended.items(), key=lambda entry: -entry[1])[:width])
-    return [token for token in next(iter(beam)) if token != model.end]
+        seen.update(beam)
+    finished = [tokens for tokens in seen if model.end in tokens]
+    return [token for token in max(finished or beam, key=seen.get) if token != model.end]
 
 
 @explorer.decoder
