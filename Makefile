@@ -41,5 +41,5 @@ node_modules/.package-lock.json: package-lock.json
 	test -n "$$CHROMIUM" || command -v chromium \
 		|| { $(APT) chromium fonts-noto-cjk; } \
 		|| $(BIN)/python -m playwright install --with-deps chromium
-	command -v firefox-esr || command -v firefox || { $(APT) firefox-esr; } || echo "Without Firefox, its test skips."
+	command -v firefox-esr || command -v firefox || { $(APT) --no-install-recommends firefox-esr; } || echo "Without Firefox, its test skips."
 	touch $@

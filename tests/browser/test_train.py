@@ -130,6 +130,7 @@ def test_an_experiment_trains_a_pair_and_says_what_it_measured(visit):
     page.get_by_role("button", name="No positions").click()
     expect(page.locator("#verdict b")).to_have_count(2, timeout=120_000)
     expect(page.locator("#verdict")).to_contain_text("held-out examples right")
+    expect(page.get_by_label("overlay curves")).to_have_count(2)
     for box in page.get_by_label("overlay curves").all():
         box.check()
     expect(page.locator("#models-panel .legendtext")).to_have_text(["1. With positions", "2. No positions"] * 2)

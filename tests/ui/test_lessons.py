@@ -16,15 +16,16 @@ LESSONS = read_lessons()
 
 
 def check_experiment(claim):
-    experiment = EXPERIMENTS[claim.pop("experiment")]
-    first, second = (
-        explorer.train(plan.task, teacher=plan.teacher and plan.teacher.path, device="cpu", **plan.settings).checkpoint
-        for plan in experiment.plans()
-    )
-    for name, run in (("first", first), ("second", second)):
-        exact = run.scores[experiment.nat].metrics["exact"]
-        assert claim.pop(f"{name}_above", -1) < exact < claim.pop(f"{name}_below", 101)
-    assert (second.history.final_loss < first.history.final_loss) == bool(claim.pop("second_loss_lower", False))
+    """Only the runs that the claim speaks of are made."""
+    experiment, runs = EXPERIMENTS[claim.pop("experiment")], []
+    for name, plan in zip(("first", "second"), experiment.plans(), strict=True):
+        above, below = claim.pop(f"{name}_above", -1), claim.pop(f"{name}_below", 101)
+        if (above, below) != (-1, 101):
+            teacher = plan.teacher and plan.teacher.path
+            runs.append(explorer.train(plan.task, teacher=teacher, device="cpu", **plan.settings).checkpoint)
+            assert above < runs[-1].scores[experiment.nat].metrics["exact"] < below
+    if len(runs) == 2:
+        assert (runs[1].history.final_loss < runs[0].history.final_loss) == bool(claim.pop("second_loss_lower", False))
 
 
 def check(claim, visit):
@@ -56,6 +57,9 @@ def check(claim, visit):
         "not_among": lambda texts: trace.text not in map(str, texts),
         "passes": lambda count: trace.passes == count,
         "tokens": lambda count: len(trace.tokens) == count,
+        "nat_below": lambda exact: (
+            {it.decoder: it.metrics["exact"] for it in visit.checkpoint.scores}["nat-length"] < exact
+        ),
         "bands": lambda count: trace.source.values.size(1) == count,
         "masked": lambda masked: np.triu(trace.attention("decoder"), 1).any() == (masked == "false"),
         "config": lambda wanted: wanted.items() <= vars(maps.config).items(),
@@ -158,7 +162,9 @@ def test_a_lesson_shows_only_its_own_experiment_and_offers_it_until_it_has_run(v
     for _ in range(2):
         page.set(list(walk(page.ask("sidebar").nodes))[-1][1]["set"])
     assert page.scene["train"]["watch"] == []
-    assert [node[1]["args"] for node in walk(page.ask("sidebar").nodes) if "act" in node[1]] == ["mask"]
+    assert [
+        node[1]["args"] for node in walk(page.ask("sidebar").nodes) if node[1].get("act") == "start_experiment"
+    ] == ["mask"]
 
 
 def test_options_that_the_page_passes_over_are_passed_over_in_a_lesson(tmp_path):

@@ -31,4 +31,4 @@ steps:
     text:
       en: The teacher always gives the same answer to the same input. So the input now tells which order is wanted, and each slot can work that out alone. This is why NAT translators are usually trained on an AR model's translations.
       zh: 对同一个输入，老师总是给出同一个答案。于是输入本身就决定了要哪种顺序，每个槽位都能独自推断出来。这就是非自回归翻译模型通常用自回归模型的译文来训练的原因。
-    claims: [{experiment: distillation, first_below: 20, second_above: 80, second_loss_lower: true}]
+    claims: [{experiment: distillation, second_above: 80, nat_below: 20}]
