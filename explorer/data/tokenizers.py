@@ -6,6 +6,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Literal
 
 import numpy as np
@@ -122,6 +123,7 @@ class Subwords(Tokenizer):
 
         self.proto, self.verbatim = proto, verbatim
         self.processor = sentencepiece.SentencePieceProcessor(model_proto=proto)
+        self.known_label = cache(lambda token, pieces=self.processor: subword_label(pieces.id_to_piece(token)))
 
     @classmethod
     def learn(cls, texts: Sequence[str], size: int, verbatim: bool = False) -> "Subwords":
@@ -163,9 +165,9 @@ class Subwords(Tokenizer):
         return list(self.processor.encode(text))
 
     def split(self, text: str) -> Tokens:
-        return Tokens.of(
-            self.encode(text), [subword_label(piece) for piece in self.processor.encode(text, out_type=str)]
-        )
+        if UNKNOWN not in (ids := self.encode(text)):
+            return Tokens(ids, list(map(self.known_label, ids)), [])
+        return Tokens.of(ids, [subword_label(piece) for piece in self.processor.encode(text, out_type=str)])
 
     def piece(self, token: int) -> str:
         return subword_label(self.processor.id_to_piece(token))

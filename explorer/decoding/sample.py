@@ -24,8 +24,11 @@ class Sample(Autoregressive):
     def decode(self, model: Model) -> list[int]:
         tokens: list[int] = []
         while len(tokens) < model.limit:
-            probabilities = self.distribution(model.next_token(tokens))
-            token = draw(probabilities, self.luck(model.index, len(tokens)))
+            log_probabilities = model.next_token(tokens)
+            if len(tokens) < len(self.prefix):
+                token = self.prefix[len(tokens)]
+            else:
+                token = draw(self.distribution(log_probabilities), self.luck(model.index, len(tokens)))
             if token == model.end:
                 break
             tokens.append(token)
@@ -51,5 +54,5 @@ class Sample(Autoregressive):
 
 def draw(probabilities: Tensor, luck: float) -> int:
     """Like `torch.multinomial`: lays the probabilities end to end, and sees on which a random point falls."""
-    ends = probabilities.double().cumsum(dim=-1)
-    return int(torch.searchsorted(ends, luck * ends[-1], right=True))
+    ends = probabilities.cumsum(dim=-1, dtype=torch.double).numpy()
+    return int(ends.searchsorted(luck * ends[-1], side="right"))

@@ -16,7 +16,7 @@ from explorer.inference.trace import Output
 
 T = TypeVar("T")
 Sources = dict[int, Source]  # by their place among the caller's inputs
-POSITIONS = 2048  # of the sources in one batch, counting a source once for each output that is kept in the running
+POSITIONS = 2816  # of the sources in one batch, counting a source once for each output that is kept in the running
 MOST_WORKERS = 4  # each holds a batch in memory
 
 

@@ -1,12 +1,14 @@
 """Turns what a decoder asked, and was answered, into the passes of a trace.
 
-A decoder never says what it chose. That shows in what it asks next, or in its output. So each pass is written down
-when the next begins, which also means that only one pass's log-probabilities are held at a time.
+A decoder never says what it chose. That shows in what it asks next, or in its output. So a pass can be written down
+once the next has begun. That is done for several at a time, which is quicker, but never for so many that their
+log-probabilities would take much room.
 """
 
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Generic, NamedTuple, TypeVar
 
 import torch
@@ -20,6 +22,7 @@ from explorer.model.modes import Mode
 
 D = TypeVar("D", bound=Decoder, covariant=True)
 ALTERNATIVES = 5
+MOST_BYTES = 1 << 20  # of log-probabilities that wait to be written down
 
 
 class Call(NamedTuple):
@@ -49,32 +52,39 @@ class Recorder(Generic[D]):
     end: int
     unchanged: Collection[int] = ()  # the positions of the prefix that were the model's own before the user's change
     passes: list[Pass] = field(default_factory=list)
-    open: Call | None = None
-    endings: dict[Read, tuple[int, int, float]] = field(default_factory=dict)  # for a read: its pass, row and p(END)
+    waiting: list[Call] = field(default_factory=list)
+    endings: list[tuple[Read, int, int, float]] = field(default_factory=list)  # a read, its pass and row, log p(END)
 
     def first_position(self, mode: Mode, reads: list[Read], start: int) -> int:
         """Earlier slots are known only if this pass goes on from the last one. Otherwise they are asked for too."""
-        goes_on = self.open and self.open.mode is mode and self.open.reads == [read[:start] for read in reads]
+        last = self.waiting[-1] if self.waiting else None
+        goes_on = last and last.mode is mode and last.reads == [read[:start] for read in reads]
         return start if goes_on and len(reads) == 1 else 0
 
     def note(self, call: Call) -> None:
-        if self.open:
-            self.passes.append(self.write_down(self.open, call, None))
-        self.open = call
+        self.waiting.append(call)
+        if len(self.waiting) * call.own.nbytes > MOST_BYTES:
+            self.catch_up()
+
+    def catch_up(self) -> None:
+        for call, following in pairwise(self.waiting):
+            self.passes.append(self.write_down(call, following, None))
+        del self.waiting[:-1]
 
     def finish(self, output: Output) -> Output:
-        if self.open:
-            self.passes.append(self.write_down(self.open, None, output))
+        self.catch_up()
+        if self.waiting:
+            self.passes.append(self.write_down(self.waiting.pop(), None, output))
         return replace(output, winner=self.find(output) or self.add_ending(output))
 
     def add_ending(self, output: Output) -> tuple[int, int]:
         """A decoder may both end an output and go on with it. Then only going on has shown in what it asked."""
-        if not (found := self.endings.get(tuple(output.tokens))):
+        if not (found := [ending for ending in self.endings if list(ending[0][1:]) == output.tokens]):
             return len(self.passes) - 1, 0
-        number, row, chance = found
+        _, number, row, ending = found[-1]
         step = self.passes[number]
         *before, last = step.hypotheses[row].slots
-        ended = Hypothesis((*before, last._replace(written=self.end, probability=chance)))
+        ended = Hypothesis((*before, last._replace(written=self.end, probability=math.exp(ending))))
         self.passes[number] = replace(step, hypotheses=(*step.hypotheses, ended))
         return number, len(step.hypotheses)
 
@@ -101,7 +111,7 @@ class Recorder(Generic[D]):
 
     def continuation(self, call: Call, row: int, later: list[Read]) -> Hypothesis:
         read = call.reads[row]
-        self.endings[read[1:]] = len(self.passes), row, math.exp(call.own[row, len(read) - 1 - call.start, self.end])
+        self.endings.append((read, len(self.passes), row, call.own.item(row, len(read) - 1 - call.start, self.end)))
         taken = [other[len(read)] for other in later if len(other) > len(read) and other[: len(read)] == read]
         token = taken[0] if taken else int(call.given[row, len(read) - 1 - call.start].argmax())
         slots = self.ar_slots(call, row, [*read[call.start + 1 :], token])

@@ -52,7 +52,7 @@ class Runner:
     probe: Probe
     only_likeliest: bool = False  # then an answer has the likeliest token in place of the whole vocabulary
     cache: Cache = field(default_factory=Cache)
-    cached: dict[int, dict[Read, int]] = field(default_factory=dict)  # by source: the cache's row for each read
+    cached: dict[tuple[int, Read], int] = field(default_factory=dict)  # the cache's row for each source and read
     rows: int = 0  # in the cache
 
     def __post_init__(self) -> None:
@@ -98,17 +98,13 @@ class Runner:
     def rewind(self, questions: Sequence[Question]) -> int:
         """Gives each read the cache's row that it continues. Returns the first position that has to be computed."""
         start = min(question.start for question in questions)
-        parents, cached = list[int | None](), dict[int, dict[Read, int]]()
-        for source, _, reads, _ in questions:
-            earlier, cached[source] = self.cached.get(source, {}), {}
-            for read in reads:
-                known = read[:start]
-                parent = earlier.get(known)
-                if parent is None:
-                    parent = next((row for other, row in earlier.items() if other[:start] == known), None)
-                cached[source][read] = len(parents)
-                parents.append(parent)
-        rows_before, self.cached, self.rows = self.rows, cached, len(parents)
+        asked = [(source, read) for source, _, reads, _ in questions for read in reads]
+        known = [(source, read[:start]) for source, read in asked]
+        if None in (parents := list(map(self.cached.get, known))):  # they may be the beginnings of longer reads
+            beginnings = {(source, read[:start]): row for (source, read), row in self.cached.items()}
+            parents = list(map(beginnings.get, known))
+        rows_before, self.rows = self.rows, len(asked)
+        self.cached = dict(zip(asked, range(self.rows), strict=True))
         if start == 0 or None in parents:
             self.cache = Cache()
             return 0

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -87,5 +86,6 @@ def forcing(log_probabilities: LogProbabilities, tokens: tuple[int, ...]) -> Log
     forced = log_probabilities.copy()
     for position, token in enumerate(tokens[: forced.shape[1]]):
         forced[:, position] = -math.inf
-        forced[:, position, token] = np.maximum(log_probabilities[:, position, token], LEAST)
+        for row, read in enumerate(log_probabilities):
+            forced[row, position, token] = max(read.item(position, token), LEAST)
     return forced

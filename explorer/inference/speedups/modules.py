@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import linear as plain_linear
 from torch.nn.functional import scaled_dot_product_attention
 from torch.nn.modules.module import _global_forward_hooks, _global_forward_pre_hooks
 
@@ -63,7 +64,7 @@ class QuickLinear(Quick, nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
         weight, bias = self.weight_and_bias()
         if input.numel() * self.out_features < FEW:  # known without a look at the weights
-            return nn.functional.linear(input, weight, bias)
+            return plain_linear(input, weight, bias)
         return linear(input, weight, bias)
 
 

@@ -21,7 +21,7 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
         return plain_linear(x, weight, bias)
     rows = x.numel() // inputs
     # oneDNN compiles and keeps code for every shape that it meets. Rounding the rows up keeps the shapes few.
-    spare = -rows % (1 << max(rows.bit_length() - 3, 0))
+    spare = -rows % (1 << max(rows.bit_length() - 4, 0))
     flat = x.reshape(rows, inputs)
     flat = torch.cat([flat, flat[:spare]]) if spare else flat
     product = torch.ops.mkldnn._linear_pointwise.default(flat, weight, bias, "none", [], "")
