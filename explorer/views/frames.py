@@ -1,5 +1,6 @@
 """One lane's passes, ready to be flipped through. Slots that passes share are sent once."""
 
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -17,13 +18,20 @@ from explorer.views.payloads import Bar, Frame, HypothesisView, SlotView
 TREE_COLUMN, TREE_ROW, TREE_NODE = 122, 25, 104  # pixels
 
 
+def most_telling(slots: Sequence[Slot]) -> int:
+    """The slot that a pass over all of them opens on."""
+    marked = [at for mark in ("blanked", "changed", "rejected") for at, slot in enumerate(slots) if slot.mark == mark]
+    fresh = [at for at, slot in enumerate(slots) if slot.mark not in ("kept", "unchanged", "pinned", "nothing")]
+    return [*marked, *fresh, 0][0]
+
+
 @dataclass
 class Frames:
     maps: Maps
     lane: int
     say: Voice
     slots: list[SlotView] = field(default_factory=list)
-    known: dict[tuple[int, int], int] = field(default_factory=dict)  # a Slot's id and its row -> its place in `slots`
+    known: dict[Hashable, int] = field(default_factory=dict)  # a slot's key -> its place in `slots`
 
     @property
     def trace(self) -> Trace:
@@ -33,9 +41,10 @@ class Frames:
     def longest(self) -> int:
         return max(len(it.slots) for step in self.trace.steps if not step.all_at_once for it in step.hypotheses)
 
-    def keys(self, step: Pass, hypothesis: Hypothesis) -> list[tuple[int, int]]:
+    def keys(self, step: Pass, hypothesis: Hypothesis) -> list[Hashable]:
+        """Where passes do not share their attention rows, a slot is sent once for each of its rows."""
         if self.maps.shares_rows:
-            return [(id(slot), 0) for slot in hypothesis.slots]
+            return list(map(id, hypothesis.slots))
         return list(zip(map(id, hypothesis.slots), self.maps.rows(step.mode, hypothesis.read), strict=True))
 
     def build(self) -> list[Frame]:
@@ -71,13 +80,9 @@ class Frames:
         keys = self.keys(step, step.hypotheses[place])
         if not all(map(self.known.__contains__, keys)):
             self.add_slots(step, step.hypotheses[place])
-        marked = [
-            at for mark in ("blanked", "changed", "rejected") for at, slot in enumerate(slots) if slot.mark == mark
-        ]
-        fresh = [at for at, slot in enumerate(slots) if slot.mark not in ("kept", "unchanged", "pinned")]
         return {
             "slots": [self.known[key] for key in keys],
-            "focus": [*marked, *fresh, 0][0] if step.all_at_once else len(slots) - 1,
+            "focus": most_telling(slots) if step.all_at_once else len(slots) - 1,
             "caption": pass_caption(self.trace, index, place, self.say),
         }
 

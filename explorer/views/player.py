@@ -1,7 +1,7 @@
 """Everything the player needs to step through one or two traces with no further request."""
 
 from collections.abc import Collection, Sequence
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -75,6 +75,7 @@ def player(
     }
 
 
+@cache
 def words(say: Voice) -> dict[str, str]:
     """The player's own labels. It fills in `{name}` itself."""
     return {
