@@ -27,8 +27,8 @@ RUNS: dict[str, tuple[list[str], dict[str, Any]]] = {
     "copy": ([], PLAIN),
     "reverse": ([], PLAIN),
     "translate": (["tatoeba"], {"precision": "bf16"}),
-    "speech": (VOICES, {"steps": 8000, "encoder_layers": 3}),
-    "speech-translate": (VOICES, {"steps": 8000, "encoder_layers": 3}),
+    "speech": (VOICES, {"steps": 8000, "encoder_layers": 3, "ctc": True}),
+    "speech-translate": (VOICES, {"steps": 8000, "encoder_layers": 3, "ctc": True}),
     "speech-mandarin": ([], {"steps": 2500}),
 }
 VOICES_CREDIT = (

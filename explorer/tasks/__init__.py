@@ -40,7 +40,6 @@ SPEECH = {
     "warmup": 50,
     "weight_decay": 0.1,
     "label_smoothing": 0.05,
-    "ctc": True,
 }
 SPEECH_METRICS = ("exact", "wer")
 

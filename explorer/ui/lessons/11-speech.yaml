@@ -33,7 +33,7 @@ steps:
       zh: 交叉注意力沿着声音移动。模型自己找到了每个词的位置，因为这是写对它们最省力的办法。
     claims: [{lane: 0, output: two seven one eight two, shown_head: [cross, diagonal]}]
   - kind: read
-    show: {model: speech, source: "en:31145", lanes: [{}, {decoder: ctc}], lane: 1, step: 1}
+    show: {model: speech, source: "en:31145", lanes: [{}, {decoder: ctc}], lane: 1, step: 1, picks: [null, {slot: 11}]}
     point: lane2
     text:
       en: CTC is the usual way to write speech down in one pass. Its slots are spread along the sound, and each writes a word or nothing (∅). Neighbours that are alike are merged, so a word that is said twice needs a ∅ in between.
