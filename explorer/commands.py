@@ -15,7 +15,7 @@ from explorer.model.config import ModelConfig
 from explorer.options import Layout
 from explorer.own_code import files
 from explorer.own_code.files import Code
-from explorer.own_code.parts import Parts, as_parts, fits, unused
+from explorer.own_code.parts import Parts, fitting, unused
 from explorer.settings import settings_of
 from explorer.storage import space
 from explorer.storage.card import markdown, score_table
@@ -49,12 +49,12 @@ def load_with_code(given: Namespace, code: Code) -> api.Model:
     """With the parts and the decoders of the user's files."""
     model = load(given.model, given.device)
     engine = model.checkpoint.engine
-    engine = engine.using(fitting(code, engine.network.config)).offering(code.marked("decoder").values())
+    engine = engine.using(announce_parts(code, engine.network.config)).offering(code.marked("decoder").values())
     return replace(model, checkpoint=replace(model.checkpoint, engine=engine))
 
 
-def fitting(code: Code, config: ModelConfig) -> Parts:
-    parts = as_parts({name: own for name, own in code.marked("part").items() if fits(name, config)}, config)
+def announce_parts(code: Code, config: ModelConfig) -> Parts:
+    parts = fitting(code.marked("part"), config)
     tell(*(unused(name) for name in code.marked("part") if name not in parts))
     tell(*[say("code.replaced", names=", ".join(parts))] * bool(parts))
     return parts
@@ -88,7 +88,7 @@ def train(given: Namespace) -> int:
     code = own_code(given)
     task = code.marked("task").get(given.task, given.task)
     plan = make_plan(task, given.data, given.preset, given.test, **given.settings)
-    plan = replace(plan, using=fitting(code, plan.model), teacher=api.as_teacher(given.teacher, given.device))
+    plan = replace(plan, using=announce_parts(code, plan.model), teacher=api.as_teacher(given.teacher, given.device))
     with process_group(choose_device(given.device)) as device, driver.destination(given.out) as keeper:
         with download_bar() as on_download:
             run = driver.start(plan, device, given.out, on_download)

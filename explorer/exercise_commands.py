@@ -6,6 +6,7 @@ from typing import Any
 
 from tqdm import tqdm
 
+from explorer.data.text import printable
 from explorer.exercises.marks import fill_in_missing, write_marks
 from explorer.exercises.starters import write_starters
 from explorer.exercises.submissions import Checker, find_submissions
@@ -30,11 +31,6 @@ def as_data(found: Verdicts, say: Voice) -> dict[str, Any]:
     return {"name": found.name, "ok": bool(found), "exercises": verdicts, "problems": list(map(say, found.problems))}
 
 
-def printable(text: str) -> str:
-    """A student's file name or error is not for the terminal to obey."""
-    return "".join(sign if sign.isprintable() or sign == "\n" else ascii(sign)[1:-1] for sign in text)
-
-
 def check(given: Namespace) -> int:
     for name in ("seconds", "megabytes"):
         Setting(name, int, None, False, (), 1, 10**6).check(getattr(given, name))
@@ -45,7 +41,8 @@ def check(given: Namespace) -> int:
     results = list(tqdm(checker.check_all(submissions), "check", len(submissions), leave=False, disable=not is_class))
     fill_in_missing(results)
     for found in [] if given.json else results:
-        print(printable(f"{found.name}\n{found}\n" if is_class else str(found)))
+        report = f"{found.name}\n{found}\n" if is_class else str(found)
+        print(*map(printable, report.split("\n")), sep="\n")
     marks = write_marks(results, say, path, given.csv) if is_class or given.csv else None
     if given.json:
         print(

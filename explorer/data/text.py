@@ -39,6 +39,11 @@ def decode(data: bytes, name: str, encoding: str = "auto") -> Text:
     )
 
 
+def printable(line: str) -> str:
+    """With nothing that a terminal would obey."""
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in line)
+
+
 def composed(text: str) -> str:
     """One spelling for letters such as é, which Unicode can write in two ways."""
     return text if text.isascii() else unicodedata.normalize("NFC", text.encode(errors="replace").decode())

@@ -58,7 +58,6 @@ def check_file(path: Path) -> Iterator[Verdict | Message]:
         names = list(map(plain, exercise.functions))
         if set(map(plain, [*code.functions, *code.unwritten])) & set(names):
             written = ([own for key, own in code.functions.items() if plain(key) == name] for name in names)
-            for chosen in product(
-                *(found or (None,) for found in written)
-            ):  # there may be both a `greedy` and a `my_greedy`
+            # There may be both a `greedy` and a `my_greedy`.
+            for chosen in product(*(found or (None,) for found in written)):
                 yield judge(exercise.name, dict(zip(names, chosen, strict=True)))

@@ -11,13 +11,12 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from explorer.messages import Message
 from explorer.own_code.function import OwnFunction
-from explorer.own_code.results import as_pair, as_tensor, kind_of, refuse_nan
+from explorer.own_code.results import as_pair, as_tensor, refuse_nan
 
 Case = tuple[Any, ...]  # the arguments of one call
 Answer = tuple[Tensor, ...]
@@ -61,9 +60,7 @@ class Quiz(ABC):
 
     def read(self, own: OwnFunction, value: Any, what: str) -> Tensor:
         """Of any shape, since a wrong one may be a known mistake."""
-        if not isinstance(value, Tensor | np.ndarray):
-            raise own.fault(Message("code.not_a_tensor", {"what": Message(f"code.the_{what}"), "kind": kind_of(value)}))
-        return as_tensor(own, value, value.shape).detach().cpu()
+        return as_tensor(own, value, getattr(value, "shape", ()), what).detach().cpu()
 
     def hint(self, mistake: str, **values: Any) -> Message:
         return Message(f"hint.{self.name}.{mistake}", values)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -69,10 +69,7 @@ class Runner:
     def answer(self, questions: Sequence[Question]) -> list[LogProbabilities]:
         """[read, position from its `start`, vocabulary] for each question. They must all be of one mode."""
         mode, reads = questions[0].mode, [read for question in questions for read in question.reads]
-        sources = [question.source for question in questions for _ in question.reads]
-        memory = (
-            self.memory.select(torch.tensor(sources).to(self.device)) if mode is Mode.CTC else self.memory_of(sources)
-        )
+        memory = self.memory_of([question.source for question in questions for _ in question.reads])
         # A cache is right only if no token can change an earlier one. With the user's own parts, that may not hold.
         caches = mode is Mode.AR and not parts_of(self.network)
         start, width = self.rewind(questions) if caches else 0, max(map(len, reads))
@@ -91,8 +88,7 @@ class Runner:
 
     def memory_of(self, sources: list[int]) -> Memory:
         if sources != self.selected[0]:
-            needed = replace(self.memory, states=self.memory.states[:, :0])  # the decoder reads only keys and values
-            self.selected = sources, needed.select(torch.tensor(sources, device=self.device))
+            self.selected = sources, self.memory.select(torch.tensor(sources, device=self.device))
         return self.selected[1]
 
     def rewind(self, questions: Sequence[Question]) -> int:

@@ -33,6 +33,11 @@ def fits(name: str, config: ModelConfig) -> bool:
     return name not in FITS or FITS[name](config)
 
 
+def fitting(parts: Parts, config: ModelConfig) -> Parts:
+    """Those that this model has, in their usual order."""
+    return {name: parts[name] for name in PART_NAMES if name in parts and fits(name, config)}
+
+
 def unused(name: str) -> Message:
     return Message("code.does_not_fit", {"name": name, "reason": Message(f"code.unfit.{name}")})
 

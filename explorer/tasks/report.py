@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 
 from explorer.data.pairs import Reading, Skipped
+from explorer.data.text import printable
 from explorer.messages import Voice, say
 from explorer.tasks.base import Dataset
 
@@ -12,8 +13,7 @@ FILES_SHOWN, PAIRS_SHOWN = 4, 3
 
 def quote(text: str) -> str:
     """On one line, and with nothing that a terminal would obey."""
-    quoted = json.dumps(text if len(text) <= 70 else text[:69] + "…", ensure_ascii=False)
-    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in quoted)
+    return printable(json.dumps(text if len(text) <= 70 else text[:69] + "…", ensure_ascii=False))
 
 
 def how_read(reading: Reading, say: Voice = say) -> str:

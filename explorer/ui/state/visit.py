@@ -24,7 +24,7 @@ from explorer.own_code.decoder import OwnDecoder, counterpart
 from explorer.own_code.files import Code
 from explorer.own_code.function import CodeError
 from explorer.own_code.marks import PART_NAMES
-from explorer.own_code.parts import Parts, fits
+from explorer.own_code.parts import Parts, fitting
 from explorer.settings import settings_of
 from explorer.storage.checkpoint import Checkpoint
 from explorer.tasks.speech import spoken_example
@@ -155,7 +155,7 @@ class Visit:
         return {name: parts[name] for name in PART_NAMES if name in parts and self.scene.own_parts.get(name, True)}
 
     def parts_for(self, config: ModelConfig) -> Parts:
-        return {name: own for name, own in self.chosen_parts.items() if fits(name, config)}
+        return fitting(self.chosen_parts, config)
 
     @property
     def parts(self) -> Parts:
