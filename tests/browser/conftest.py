@@ -95,6 +95,7 @@ def choose(page, model, source=None):
     page.select_option("#model", model)
     page.wait_for_function(f"document.querySelector('#model').given.value === {model!r}")  # the bar is this model's
     if source is not None:
+        expect(page.locator("#bar-panel")).to_have_attribute("aria-busy", "false")  # also if the model was the same
         page.fill("#source input", source)
         page.keyboard.press("Enter")
     settle(page)
