@@ -20,13 +20,15 @@ POSITIONS = 2816  # of the sources in one batch, counting a source once for each
 MOST_WORKERS = 4  # each holds a batch in memory
 
 
-def batches(sources: Sequence[Source], first: int, breadth: int) -> Iterator[Sources]:
+def batches(sources: Sequence[Source], first: int, breadth: int, pads: bool) -> Iterator[Sources]:
     """Sources of like length go together, which saves padding."""
-    waiting, start = sorted(enumerate(sources, start=first), key=lambda entry: -len(entry[1])), 0
+    waiting, start = sorted(enumerate(sources, start=first), key=lambda entry: -len(entry[1].values)), 0
     while start < len(waiting):
         size = max(POSITIONS // len(waiting[start][1]) // breadth, 1)
-        yield dict(waiting[start : start + size])
-        start += size
+        batch = waiting[start : start + size]
+        batch = batch if pads else [entry for entry in batch if len(entry[1].values) == len(batch[0][1].values)]
+        yield dict(batch)
+        start += len(batch)
 
 
 def decode_together(decoder: Decoder, sessions: list[Session], runner: Runner) -> list[Output]:
@@ -43,6 +45,8 @@ def decode_together(decoder: Decoder, sessions: list[Session], runner: Runner) -
     waiting = [state for state in states if isinstance(state, Question)]
     while waiting:
         asked = [question for question in waiting if question.mode is waiting[0].mode]
+        if not runner.trusts_masks:
+            asked = [question for question in asked if question.width == asked[0].width]
         for question, answer in zip(asked, runner.answer(asked), strict=True):
             states[question.source] = runs[question.source].switch(answer)
         waiting = [state for question in waiting if isinstance(state := states[question.source], Question)]

@@ -193,7 +193,7 @@ class Engine:
             return dict(zip(batch, decode_together(decoder, sessions, runner), strict=True))
 
         each = side_by_side if self.small and self.network.embedding.table.is_cpu else map
-        done = each(decode, list(batches(sources, first, decoder.breadth)))
+        done = each(decode, list(batches(sources, first, decoder.breadth, pads=not parts_of(self.network))))
         outputs = {index: output for batch in done for index, output in batch.items()}
         return [outputs[index] for index in sorted(outputs)]
 

@@ -31,6 +31,10 @@ class Question(NamedTuple):
     reads: list[Read]
     start: int = 0  # the first position for which an answer is wanted
 
+    @property
+    def width(self) -> int:
+        return max(map(len, self.reads))
+
 
 def strike_out(logits: LogProbabilities, tokenizer: Tokenizer, mode: Mode, start: int = 0) -> None:
     """Sets to -inf what may not be written in this mode."""
@@ -57,6 +61,8 @@ class Runner:
 
     def __post_init__(self) -> None:
         self.device = self.memory.states.device
+        # A cache, and padding, are right only if the masks hold. With the user's own parts they may not.
+        self.trusts_masks = not parts_of(self.network)
         self.selected = list(range(len(self.memory.states))), self.memory
 
     @cached_property
@@ -70,8 +76,7 @@ class Runner:
         """[read, position from its `start`, vocabulary] for each question. They must all be of one mode."""
         mode, reads = questions[0].mode, [read for question in questions for read in question.reads]
         memory = self.memory_of([question.source for question in questions for _ in question.reads])
-        # A cache is right only if no token can change an earlier one. With the user's own parts, that may not hold.
-        caches = mode is Mode.AR and not parts_of(self.network)
+        caches = mode is Mode.AR and self.trusts_masks
         start, width = self.rewind(questions) if caches else 0, max(map(len, reads))
         rows = np.array([read[start:] + (PAD,) * (width - len(read)) for read in reads], np.int64)
         tokens = torch.from_numpy(rows).to(self.device)

@@ -36,6 +36,8 @@ class Script:
     fill: Any = None
     length: Any = None
 
+    trusts_masks = True
+
     def answer(self, questions):
         def row(question, read, at):
             if at >= len(read):

@@ -47,6 +47,12 @@ def test_right_parts_decode_a_padded_batch_alike(load, sources):
     assert load("sort").using(**parts(TENSORS)).predict(sources) == load("sort").predict(sources)
 
 
+@pytest.mark.parametrize("decoder", ["greedy", "nat-length", "mask-predict", "draft-verify"])
+def test_a_missing_mask_gives_the_same_output_alone_and_in_a_batch(load, decoder):
+    model, sources = load("add").using(attention=unmasked), ["1+2", "128+367", "999+999", "58+476", "99+1", "10+1"]
+    assert model.predict(sources, decoder) == [model.decode(source, decoder).text for source in sources]
+
+
 @pytest.mark.parametrize("name", PART_NAMES)
 def test_the_first_difference_is_in_the_part_that_is_wrong(load, name, tmp_path):
     model = load("reverse")
