@@ -16,7 +16,7 @@ import explorer
 from benchmarks.serving import chromium, served
 from benchmarks.timing import Rows, p95, show
 from explorer.storage.sources import bundled_names
-from explorer.tasks.translation import own_sentences
+from explorer.tasks.tatoeba import own_sentences
 
 VISITORS, ROUNDS, PAUSE = 60, 6, 5.0
 VISITS = 2000

@@ -20,7 +20,7 @@ from benchmarks.timing import HEADER, THREADS, Rows, race, row
 from explorer.data.tokenizers import Subwords
 from explorer.storage.sources import BUNDLED
 from explorer.tasks.speech import spoken_example
-from explorer.tasks.translation import own_sentences
+from explorer.tasks.tatoeba import own_sentences
 
 KINDS = ("encoder", "decoder", "cross")
 Contender = tuple[str | None, int, int]

@@ -24,7 +24,7 @@ from explorer.own_code.files import load
 from explorer.tasks import TASKS
 from explorer.tasks.base import DataRequest
 from explorer.tasks.speech import spoken_example
-from explorer.tasks.translation import own_sentences
+from explorer.tasks.tatoeba import own_sentences
 from explorer.ui.panels.decode import BUDGET
 from explorer.views.cell import explain_cell
 from explorer.views.inside.page import inside

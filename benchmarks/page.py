@@ -9,7 +9,7 @@ from playwright.sync_api import Browser, Page
 import explorer
 from benchmarks.serving import UNTIL_PAINTED, chromium, served
 from benchmarks.timing import HEADER, Rows, p95, row, show
-from explorer.tasks.translation import own_sentences
+from explorer.tasks.tatoeba import own_sentences
 
 SENTENCES = [str(example.source) for example in own_sentences()]
 SCREEN = {"viewport": {"width": 1366, "height": 768}}

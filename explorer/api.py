@@ -103,16 +103,16 @@ class Model:
     ) -> Trace:
         """`source` is a str, or a `pathlib.Path` for audio. `off` lists heads to switch off: (kind, layer, head)."""
         engine, (name,) = self._offering([decoder])
-        encoded = engine.encode(engine.processor.read(source), as_heads(off))
+        encoded = engine.encode(engine.prompted(options).processor.read(source), as_heads(off))
         return Trace(**vars(engine.decode(encoded, name, options)), model=self.name, snapshot=self.checkpoint.snapshot)
 
     def predict(self, sources: Iterable[Input], decoder: DecoderChoice = "greedy", **options: Any) -> list[str]:
         """Batched, and records nothing. What a trace would note about an input is given as a warning."""
         if isinstance(sources, str | Path):
             raise ExplorerError("error.wants_list")
-        read = [self.checkpoint.engine.processor.read(source) for source in sources]
         engine, (name,) = self._offering([decoder])
         engine, chosen = engine.configure(name, None, **options)
+        read = [engine.processor.read(source) for source in sources]
         outputs = engine.predict(read, chosen)
         notes = [
             (index, note) for index, pair in enumerate(zip(read, outputs, strict=True)) for note in engine.notes(*pair)

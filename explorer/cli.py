@@ -22,7 +22,10 @@ CODE: dict[str, Any] = {
     "metavar": "FILE",
     "help": "a Python file with your own tasks, decoders or parts; may be repeated",
 }
-PROMPT_OPTIONS = {"language": "Whisper: a code such as zh, or detect", "task": "Whisper: transcribe or translate"}
+PROMPT_OPTIONS = {
+    "language": "translate-english: es or zh. Whisper: a code such as zh, or detect",
+    "task": "Whisper: transcribe or translate",
+}
 
 
 class Collect(argparse.Action):

@@ -50,4 +50,5 @@ class DataOptions(Layout):
     hold_out: Literal["auto", "tenth"] = "auto"  # tenth: even where a file or folder is named `test`
     tokenizer: Literal["auto", "characters", "sentencepiece"] = "auto"
     vocabulary: int = between(16, 32_000, default=8000)  # SentencePiece pieces, at most
+    augment: bool = False  # for the translation tasks: careless typing, other names and numbers, and added pairs
     real_voices: bool = False  # download the Free Spoken Digit Dataset

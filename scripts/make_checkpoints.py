@@ -1,7 +1,7 @@
 """Remake bundled models: python -m scripts.make_checkpoints [NAME ...] [--data DIR]
 
-DIR holds `tatoeba`, `fsdd` and `speech-commands` (see docs/models.md); the toy tasks need none. Runs are kept in
-`runs/`, so one that was interrupted goes on, and one that has finished is only packed again.
+DIR holds `tatoeba`, `synthetic`, `fsdd` and `speech-commands` (see docs/models.md); the toy tasks need none. Runs are
+kept in `runs/`, so one that was interrupted goes on, and one that has finished is only packed again.
 """
 
 import argparse
@@ -19,14 +19,25 @@ from explorer.tasks.base import DataRequest
 from explorer.training.evaluation import comparable, evaluate
 from explorer.training.experiments import PLAIN
 from explorer.training.plan import Plan, make_plan
+from scripts.released_ids import begin_with_released_ids
 
 VOICES = ["fsdd", "speech-commands"]
+TRANSLATOR = {
+    "encoder_layers": 5,
+    "width": 256,
+    "feed_forward": 768,
+    "dropout": 0.2,
+    "batch_size": 1024,
+    "warmup": 400,
+    "ctc": True,
+}
 RUNS: dict[str, tuple[list[str], dict[str, Any]]] = {
     name: ([], {}) for name, task in TASKS.items() if task.generated
 } | {
     "copy": ([], PLAIN),
     "reverse": ([], PLAIN),
-    "translate": (["tatoeba"], {"precision": "bf16"}),
+    "translate-english": (["tatoeba"], TRANSLATOR | {"steps": 8000}),
+    "translate": (["tatoeba", "synthetic"], TRANSLATOR | {"steps": 16_000, "vocabulary": 10_000}),
     "speech": (VOICES, {"steps": 8000, "encoder_layers": 3, "ctc": True}),
     "speech-translate": (VOICES, {"steps": 8000, "encoder_layers": 3, "ctc": True}),
     "speech-mandarin": ([], {"steps": 2500}),
@@ -41,6 +52,8 @@ VOICES_CREDIT = (
 def trained(name: str, paths: list[Path], runs: Path) -> Checkpoint:
     if name == "speech-translate":
         return renamed(trained("speech", paths, runs), make_plan(name, paths, **RUNS[name][1]))
+    if name == "translate" and not (runs / name / CONFIG).exists():
+        begin_with_released_ids(make_plan(name, paths, **RUNS[name][1]), runs / name)
     if (runs / name / RESUME).exists() or not (runs / name / CONFIG).exists():
         explorer.train(name, paths, out=runs / name, **RUNS[name][1])
     return explorer.load(runs / name, "cpu").checkpoint

@@ -6,14 +6,17 @@ import threading
 from contextlib import contextmanager
 from http.server import ThreadingHTTPServer
 
-import av
 import numpy as np
 import torch
 
+from explorer.data.processor import Source
+from explorer.data.tokenizers import END
+from explorer.inference.engine import TrainingRange
 from explorer.inference.speedups import speed_up
 from explorer.model.config import ModelConfig
 from explorer.model.transformer import Transformer
 from explorer.tasks.speech import spoken_example
+from explorer.training.batches import make_batch
 
 HOSTILE = ["<s>", "a<b<c", "${1+1}", "C:\\users", "</script>", "{{7*7}}", "<img/src=x>", "=1+1"]
 WORDS = ["".join(letters) for letters in itertools.product("bdkm", "aeio", "nst")]
@@ -36,11 +39,18 @@ def network(vocabulary=20, audio=None, quick=True, **settings):
     return (speed_up(made) if quick else made).eval().requires_grad_(False)
 
 
+def batch_of(targets, mode, seed=0, multiple=1):
+    pairs = [(Source(torch.tensor([*target, END])), target) for target in targets]
+    return make_batch(pairs, mode, TrainingRange(1, 0), 32, np.random.default_rng(seed), multiple)
+
+
 def spoken(digits="314", rate=8000):
     return spoken_example(f"en:{digits}", rate)
 
 
 def write_audio(path, samples, rate, codec="pcm_s16le", stereo=False):
+    import av
+
     channels = np.stack([samples, 0.5 * samples]) if stereo else samples[None]
     layout = "stereo" if stereo else "mono"
     with av.open(str(path), "w") as container:

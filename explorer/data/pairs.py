@@ -21,6 +21,7 @@ class Pair(NamedTuple):
     target: str
     line: int = 0
     file: str = ""
+    language: str = ""  # in Tatoeba, that of the side which is not English
 
 
 class Skipped(NamedTuple):

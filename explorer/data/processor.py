@@ -1,6 +1,6 @@
 """What a model reads and writes: a tokenizer and, for a model that listens, audio settings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -74,17 +74,24 @@ class Processor:
     max_length: int
     audio: AudioConfig | None = None
 
+    @property
+    def most_tokens(self) -> int:
+        """In a text. Room is kept for END, and for a prompt."""
+        return self.max_length - 1 - len(self.tokenizer.source_prompt)
+
+    def prompted(self, **chosen: str) -> "Processor":
+        return replace(self, tokenizer=self.tokenizer.prompted(**chosen))
+
     def read(self, given: Input | Source) -> Source:
         if isinstance(given, Source):
             return given
         if self.audio is None:
             if not isinstance(given, str):
                 raise ExplorerError("error.wants_text")
-            tokens = self.split(given)
-            ids = [*tokens.ids, self.tokenizer.end]
-            return Source(
-                torch.tensor(ids), Tokens(ids, [*tokens.labels, "END"], tokens.unknown), text=self.clean(given)
-            )
+            tokens, prompt = self.split(given), self.tokenizer.source_prompt
+            ids = [*prompt, *tokens.ids, self.tokenizer.end]
+            labels = [*map(self.tokenizer.label, prompt), *tokens.labels, "END"]
+            return Source(torch.tensor(ids), Tokens(ids, labels, tokens.unknown), text=self.clean(given))
         if isinstance(given, Path):
             return self.hear(read_audio(given, given.name, self.audio.rate, self.audio.max_seconds), strict=True)
         if not isinstance(given, np.ndarray) or given.ndim != 1:
@@ -97,8 +104,7 @@ class Processor:
         return verbatim(text) if self.tokenizer.verbatim else tidy(text)
 
     def split(self, text: str) -> Tokens:
-        """A source's or a target's tokens. One place is kept free for END."""
-        limit = self.max_length - 1
+        limit = self.most_tokens
         if len(text) > 100 * limit:
             raise ExplorerError("error.text_huge", count=len(text), limit=limit)
         tokens = self.tokenizer.split(self.clean(text))

@@ -3,6 +3,7 @@
 import io
 import math
 import re
+import struct
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -32,6 +33,7 @@ class Tokens:
 class Tokenizer(ABC):
     begin, end = BEGIN, END
     prompt_length = 0  # so many tokens of every output are a prompt, not text
+    source_prompt: tuple[int, ...] = ()  # tokens that go before every source
     closed = False  # a closed vocabulary is the task's whole language: anything else is a typing mistake
     verbatim = False  # it learned from texts with line breaks, tabs or runs of spaces, and keeps those in its inputs
 
@@ -157,6 +159,17 @@ class Subwords(Tokenizer):
             minloglevel=2,
         )
         return cls(proto.getvalue(), verbatim)
+
+    def with_pieces(self, pieces: Sequence[str], control: bool = False) -> "Subwords":
+        """Every token keeps its id, and the new pieces are merged last. No text is ever split into a `control` piece.
+
+        The model is a protocol buffer, in which a further entry of a list may simply be written at the end.
+        """
+        proto = self.proto
+        for token, piece in enumerate(map(str.encode, pieces), start=len(self)):
+            entry = struct.pack(f"<BB{len(piece)}sBfBB", 0x0A, len(piece), piece, 0x15, -token, 0x18, 1 + 2 * control)
+            proto += bytes([0x0A, len(entry)]) + entry
+        return type(self)(proto, self.verbatim)
 
     def __len__(self) -> int:
         return len(self.processor)

@@ -99,13 +99,18 @@ class Engine:
         """The one AR and the one NAT decoder by which training is followed."""
         return [name for name in ("greedy", "nat-length") if name in self.decoders]
 
-    def configure(self, name: str, encoded: Replay | None, **options: Any) -> tuple["Engine", Decoder]:
-        """Sorts options into the model's own prompt, such as a language, and the decoder's."""
+    def prompted(self, options: Mapping[str, Any]) -> "Engine":
+        """With those of the options that choose the model's own prompt, such as a language. Read sources after this."""
         prompts = self.processor.tokenizer.prompts()
-        chosen = {option: options.pop(option) for option in prompts.keys() & options.keys()}
+        chosen = {option: options[option] for option in prompts.keys() & options.keys()}
         for option, value in chosen.items():
             Setting(option, str, None, False, tuple(prompts[option])).check(value)
-        engine = replace(self, processor=replace(self.processor, tokenizer=self.processor.tokenizer.prompted(**chosen)))
+        return replace(self, processor=self.processor.prompted(**chosen)) if chosen else self
+
+    def configure(self, name: str, encoded: Replay | None, **options: Any) -> tuple["Engine", Decoder]:
+        """Sorts options into the model's own and the decoder's."""
+        engine, prompts = self.prompted(options), self.processor.tokenizer.prompts()
+        options = {option: value for option, value in options.items() if option not in prompts}
         texts = [option for option in TEXT_OPTIONS if options.get(option) and isinstance(options[option], str)]
         if texts and engine.processor.tokenizer.prompt_length:
             if encoded is None:

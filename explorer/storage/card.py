@@ -53,6 +53,7 @@ def describe(checkpoint: Checkpoint) -> str:
         say("card.shape", **vars(network.config), size=sum(weight.numel() for weight in network.parameters())),
         "## " + say("card.data"),
         *(say(key) for key in (credit, training.split) if key in catalogue("en")),
+        say("card.augmented") if training.settings.get("augment") and checkpoint.task.startswith("translate") else "",
         "## " + say("card.training"),
         f"```sh\n{training.command}\n```",
         say(f"card.{training.status}", step=training.step, seconds=training.seconds, device=training.device),

@@ -13,6 +13,7 @@ from safetensors.torch import load, save
 from torch import Tensor
 
 from explorer.data.audio import AudioConfig
+from explorer.data.directed import Directed
 from explorer.data.files import read_bytes, unpacked
 from explorer.data.processor import Processor
 from explorer.data.tokenizers import Subwords, Symbols, Tokenizer
@@ -169,6 +170,6 @@ def read_snapshots(data: bytes, final: Weights) -> dict[int, Weights]:
 
 def read_tokenizer(described: dict[str, Any], files: Mapping[str, bytes]) -> Tokenizer:
     verbatim = bool(described.get("verbatim"))
-    if described["kind"] == "sentencepiece":
-        return Subwords(files[PIECES], verbatim)
+    if kind := {"sentencepiece": Subwords, "sentencepiece-with-languages": Directed}.get(described["kind"]):
+        return kind(files[PIECES], verbatim)
     return Symbols(map(str, described["symbols"]), described["unit"], described["closed"], verbatim)

@@ -9,7 +9,7 @@ from explorer.tasks.corpus import load_pairs
 from explorer.tasks.recordings import load_recordings
 from explorer.tasks.speech import load_digits
 from explorer.tasks.toys import TOYS
-from explorer.tasks.translation import load_translation
+from explorer.tasks.translation import FROM_ENGLISH, TO_ENGLISH
 
 TEXT_METRICS = ("bleu", "chrf", "exact")
 TRANSLATE = {
@@ -19,6 +19,7 @@ TRANSLATE = {
     "feed_forward": 512,
     "position_base": 1000,
     "tokenizer": "sentencepiece",
+    "augment": True,
     "steps": 9000,
     "batch_size": 192,
     "learning_rate": 0.004,
@@ -28,6 +29,7 @@ TRANSLATE = {
 }
 # One-pass NAT stumbles on the second and the third.
 SENTENCES = ("O gato está dormindo na cozinha.", "Mi hermana perdió su libro.", "我们明天去公园。")
+IN_ENGLISH = ("The cat is sleeping in the kitchen.", "My sister lost her book.", "We are going to the park tomorrow.")
 DIGITS = {"steps": 200, "position_base": 10}
 QUICK = {"steps": 150, "learning_rate": 0.025, "weight_decay": 0.3, "initial_scale": 0.2}
 PAIRS = {"width": 128, "feed_forward": 256, "steps": 1500, "learning_rate": 0.005, "weight_decay": 0.1, "warmup": 50}
@@ -54,7 +56,8 @@ def spoken_digits(name: str, hears: Literal["en", "cmn"], writes: Literal["en", 
 
 
 ALL = [
-    Task("translate", load_translation, TRANSLATE, SENTENCES, TEXT_METRICS),
+    Task("translate", TO_ENGLISH.load, TRANSLATE, SENTENCES, TEXT_METRICS),
+    Task("translate-english", FROM_ENGLISH.load, TRANSLATE, IN_ENGLISH, TEXT_METRICS),
     toy("copy", DIGITS, ("3141592", "8675309", "112233"), **QUICK),
     toy("reverse", DIGITS, ("3141592", "20270102", "112233"), **QUICK),
     toy("sort", {"steps": 600}, ("3141592", "90210", "7474747")),

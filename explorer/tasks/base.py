@@ -27,6 +27,11 @@ class Example:
     group: str = ""  # scores are given for each group: a language, a set of speakers
     line: int = 0  # in the user's file
     file: str = ""
+    language: str = ""  # that of the target, for a model that has to be told
+
+    def read_by(self, processor: Processor) -> Source:
+        told = self.language in processor.tokenizer.prompts().get("language", ())
+        return (processor.prompted(language=self.language) if told else processor).read(self.source)
 
 
 @dataclass(frozen=True)

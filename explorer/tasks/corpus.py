@@ -46,8 +46,9 @@ def learn_tokenizer(texts: Sequence[str], options: DataOptions) -> Tokenizer:
     return Subwords.learn(texts, min(options.vocabulary, max(size // 100, 200)), verbatim)
 
 
-def examples_of(pairs: Sequence[Pair], group: str = "") -> list[Example]:
-    return [Example(pair.source, pair.target, group=group, line=pair.line, file=pair.file) for pair in pairs]
+def fits(processor: Processor, *texts: str) -> bool:
+    limit = processor.most_tokens
+    return all(len(text) < limit or len(processor.tokenizer.encode(text)) <= limit for text in texts)
 
 
 @dataclass
@@ -66,14 +67,10 @@ class Corpus(Dataset):
         return learn_tokenizer([text for pair in self.training for text in pair[:2]], self.options)
 
     def keep_fitting(self, processor: Processor) -> None:
-        limit, had_training = processor.max_length - 1, bool(self.training)
-
-        def fits(*texts: str) -> bool:
-            return all(len(text) < limit or len(processor.tokenizer.encode(text)) <= limit for text in texts)
-
-        too_long = {pair for pair in self.training if not fits(pair.source, pair.target)}
+        limit, had_training = processor.most_tokens, bool(self.training)
+        too_long = {pair for pair in self.training if not fits(processor, pair.source, pair.target)}
         self.training = [pair for pair in self.training if pair not in too_long]
-        unfit = {example for example in self.testing if not fits(str(example.source), example.target)}
+        unfit = {example for example in self.testing if not fits(processor, str(example.source), example.target)}
         self.testing = [example for example in self.testing if example not in unfit]
         too_long |= {Pair(str(example.source), example.target, example.line, example.file) for example in unfit}
         reason = Message("skip.too_long", {"limit": limit})
@@ -93,7 +90,8 @@ class Corpus(Dataset):
         self.testing = self.only_unseen(self.testing, lambda example: example.source in seen)
 
     def draw(self, seed: int, start: int, count: int) -> list[Example]:
-        return examples_of(stream(self.training, seed, start, count))
+        pairs = stream(self.training, seed, start, count)
+        return [Example(pair.source, pair.target, line=pair.line, file=pair.file) for pair in pairs]
 
     def held_out(self) -> list[Example]:
         return sorted(self.testing, key=lambda example: fingerprint(f"{example.source} {example.target}"))

@@ -1,88 +1,139 @@
-"""Portuguese, Spanish and Chinese to English, on Tatoeba's sentence pairs."""
+"""Portuguese, Spanish and Chinese to English, and English to Spanish or Chinese."""
 
-from dataclasses import replace
+import math
+from dataclasses import dataclass, replace
 from pathlib import Path
+from random import Random
 
 from explorer.data.corpora import only_paths
-from explorer.data.download import cache_folder, fetch_zip
-from explorer.data.files import unpacked
-from explorer.data.pairs import Pair, read_pairs
+from explorer.data.directed import Directed
+from explorer.data.download import cache_folder
+from explorer.data.pairs import Pair
+from explorer.data.processor import Processor
+from explorer.data.tokenizers import UNKNOWN, Subwords, Tokenizer
 from explorer.messages import ExplorerError
-from explorer.options import Layout
-from explorer.tasks.base import DataRequest, Example, fingerprint
-from explorer.tasks.corpus import Corpus, examples_of, load_pairs
+from explorer.tasks import tatoeba
+from explorer.tasks.base import DataRequest, Example
+from explorer.tasks.corpus import Corpus, fits, learn_tokenizer, load_pairs, stream
+from explorer.tasks.seen import text_key
+from explorer.tasks.variation import as_someone_types, with_other_words
 
-SOURCE = "https://www.manythings.org/anki/{name}"
-REPEATS = {"spa": 1, "por": 2, "cmn": 1}  # times an epoch; Portuguese has the fewest pairs
-
-
-def read(path: Path) -> list[Pair]:
-    """English TAB the other language, and perhaps TAB an attribution."""
-    layout = Layout(separator="tab", header="no", source_column="2", target_column="1", spacing="collapse")
-    return read_pairs(path, layout).pairs
+WRITES = {"spa": "es", "cmn": "zh"}  # from English, and what the `language` option calls them
+PLAIN_REPEATS = {"por": 2}  # times an epoch, without `augment`
+PHRASE_REPEATS = 4
 
 
-def split(pairs: list[Pair]) -> tuple[list[Pair], list[Pair]]:
-    """Two English sentences in a hundred are for testing, unless their source is also a training source."""
-    training = [pair for pair in pairs if fingerprint(pair.target) % 100 >= 2]
-    seen = {pair.source for pair in training}
-    return training, [pair for pair in pairs if pair.source not in seen]
+@dataclass
+class Translation(Corpus):
+    from_english: bool = False
+    processor: Processor | None = None
+
+    def example(self, pair: Pair) -> Example:
+        told = WRITES[pair.language] if self.from_english else ""
+        return Example(pair.source, pair.target, group=pair.language, line=pair.line, file=pair.file, language=told)
+
+    def varied(self, pair: Pair, rng: Random) -> Pair:
+        if self.from_english:
+            source, target = with_other_words(pair.source, pair.target, pair.language, rng)
+        else:
+            target, source = with_other_words(pair.target, pair.source, pair.language, rng)
+        return Pair(as_someone_types(source, rng), target, pair.line, pair.file, pair.language)
+
+    def texts(self) -> list[str]:
+        """To learn a vocabulary from: as they will be drawn, and with every character of the originals."""
+        texts, rng = [text for pair in self.training for text in pair[:2]], Random(0)
+        if not self.options.augment:
+            return texts
+        return [text for pair in self.training for text in self.varied(pair, rng)[:2]] + sorted(set().union(*texts))
+
+    def learn_tokenizer(self) -> Tokenizer:
+        if not self.from_english:
+            return learn_tokenizer(self.texts(), self.options)
+        plain = learn_tokenizer(self.texts(), replace(self.options, tokenizer="sentencepiece"))
+        assert isinstance(plain, Subwords)
+        return Directed.of(plain, list(dict.fromkeys(WRITES[pair.language] for pair in self.training)))
+
+    def keep_fitting(self, processor: Processor) -> None:
+        self.processor = processor
+        super().keep_fitting(processor)
+
+    def draw(self, seed: int, start: int, count: int) -> list[Example]:
+        pairs = stream(self.training, seed, start, count)
+        if self.options.augment:
+            rng = Random(f"{seed} {start}")
+            pairs = [new if self.can_train_on(new := self.varied(pair, rng)) else pair for pair in pairs]
+        return list(map(self.example, pairs))
+
+    def can_train_on(self, pair: Pair) -> bool:
+        """Another name can be longer, or have a letter that the vocabulary lacks."""
+        if not (processor := self.processor):
+            return True
+        return fits(processor, pair.source, pair.target) and UNKNOWN not in processor.tokenizer.encode(pair.target)
 
 
-def read_language(language: str, folders: list[Path]) -> tuple[list[Pair], list[Pair]]:
-    """From `spa.train.txt` and `spa.test.txt`, or from the public `spa.txt`, or `spa-eng.zip` around it."""
-    for folder in folders:
-        if (whole := folder / f"{language}.txt").exists():
-            return split(read(whole))
-        if (archive := folder / f"{language}-eng.zip").exists():
-            with unpacked(archive) as inside:
-                return read_language(language, [inside])
-        if (training := folder / f"{language}.train.txt").exists():
-            return read(training), read(folder / f"{language}.test.txt")
-    return [], []
+def training_pairs(real: dict[str, list[Pair]], testing: list[Pair], extra: dict[str, list[Pair]]) -> list[Pair]:
+    """A language with fewer pairs is repeated, by the square root of its lag. No added pair resembles a test pair."""
+    tested, most = {text_key(text) for pair in testing for text in pair[:2]}, max(map(len, real.values()))
 
+    def unseen(pairs: list[Pair]) -> list[Pair]:
+        return [pair for pair in pairs if text_key(pair.source) not in tested and text_key(pair.target) not in tested]
 
-def own_sentences() -> list[Example]:
-    rows = (line.split("\t") for line in Path(__file__).with_name("sentences.tsv").read_text("utf-8").splitlines())
-    return [Example(source, target) for source, target in rows]
-
-
-def load_for_testing(request: DataRequest) -> Corpus:
-    """Nothing is downloaded: with no corpus at hand, sentences of our own stand in."""
-    paths = [item for item in request.data if isinstance(item, Path)]
-    if not request.data:
-        if any((cache_folder() / f"{language}-eng.zip").exists() for language in REPEATS):
-            return read_tatoeba([cache_folder()], request)
-        return Corpus([], own_sentences(), request.options, split="card.split_own_sentences")
-    if paths and all(path.name[:3] in REPEATS and path.suffix == ".txt" for path in paths):
-        examples = [example for path in paths for example in examples_of(read(path), path.name[:3])]
-        return Corpus([], examples, request.options, split="card.split_all")
-    if any(any(path.glob(f"{language}[.-]*")) for path in paths for language in REPEATS):
-        return read_tatoeba(paths, request)
-    return load_pairs(request)
-
-
-def load_translation(request: DataRequest) -> Corpus:
-    if request.all_for_testing:
-        return load_for_testing(request)
-    folders = only_paths(request.data)
-    if not folders:
-        names = [f"{language}-eng.zip" for language in REPEATS]
-        folders = [fetch_zip(SOURCE.format(name=name), name, request.on_download).parent for name in names]
-    corpus = read_tatoeba(folders, request)
-    if request.test:
-        given = load_for_testing(replace(request, data=request.test, test=(), all_for_testing=True))
-        return replace(given, training=corpus.training, split="card.split_given")
-    return corpus
-
-
-def read_tatoeba(folders: list[Path], request: DataRequest) -> Corpus:
     training: list[Pair] = []
-    testing: list[Example] = []
-    for language, repeats in REPEATS.items():
-        for_training, for_testing = read_language(language, folders)
-        training += for_training * repeats
-        testing += examples_of(for_testing, language)
-    if not (training and testing):
-        raise ExplorerError("error.translation_folder", folder=str(folders[0]))
-    return Corpus(training, testing, request.options, split="card.split_translate")
+    for language, pairs in real.items():
+        training += pairs * round(math.sqrt(most / len(pairs))) + unseen(extra.get(language, []))
+        training += unseen(tatoeba.phrases(language)) * PHRASE_REPEATS
+    return training
+
+
+@dataclass(frozen=True)
+class Direction:
+    languages: tuple[str, ...]
+    from_english: bool = False
+
+    def dataset(self, training: list[Pair], testing: list[Pair], request: DataRequest, split: str) -> Translation:
+        if self.from_english:
+            training, testing = ([Pair(p.target, p.source, *p[2:]) for p in pairs] for pairs in (training, testing))
+        dataset = Translation(training, [], request.options, split=split, from_english=self.from_english)
+        dataset.testing = list(map(dataset.example, testing))
+        return dataset
+
+    def read(self, folders: list[Path], request: DataRequest) -> Translation:
+        parts = {language: tatoeba.read_language(language, folders) for language in self.languages}
+        real = {language: pairs for language, (pairs, _) in parts.items() if pairs}
+        testing = [pair for _, pairs in parts.values() for pair in pairs]
+        if not (real and testing):
+            raise ExplorerError("error.translation_folder", folder=str(folders[0]))
+        if not request.options.augment or request.all_for_testing:
+            training = [pair for language, pairs in real.items() for pair in pairs * PLAIN_REPEATS.get(language, 1)]
+            return self.dataset(training, testing, request, "card.split_translate")
+        # A synthetic sentence is good enough to read, but not to learn to write.
+        extra = {language: tatoeba.synthetic_pairs(language, folders) for language in real if not self.from_english}
+        return self.dataset(training_pairs(real, testing, extra), testing, request, "card.split_translate")
+
+    def load_for_testing(self, request: DataRequest) -> Corpus:
+        """Nothing is downloaded: with no corpus at hand, sentences of our own stand in."""
+        paths = [item for item in request.data if isinstance(item, Path)]
+        if not request.data:
+            if any((cache_folder() / f"{language}-eng.zip").exists() for language in self.languages):
+                return self.read([cache_folder()], request)
+            dataset = self.dataset([], tatoeba.own_sentences(self.languages), request, "card.split_own_sentences")
+            return replace(dataset, testing=[replace(it, group=it.language) for it in dataset.testing])
+        if paths and all(path.name[:3] in self.languages and path.suffix == ".txt" for path in paths):
+            pairs = [pair for path in paths for pair in tatoeba.read(path, path.name[:3])]
+            return self.dataset([], pairs, request, "card.split_all")
+        if any(any(path.glob(f"{language}[.-]*")) for path in paths for language in self.languages):
+            return self.read(paths, request)
+        return load_pairs(request)
+
+    def load(self, request: DataRequest) -> Corpus:
+        if request.all_for_testing:
+            return self.load_for_testing(request)
+        folders = only_paths(request.data) or [tatoeba.download(it, request.on_download) for it in self.languages]
+        corpus = self.read(folders, request)
+        if request.test:
+            given = self.load_for_testing(replace(request, data=request.test, test=(), all_for_testing=True))
+            return replace(corpus, testing=given.testing, skipped=given.skipped, split="card.split_given")
+        return corpus
+
+
+TO_ENGLISH, FROM_ENGLISH = Direction(tatoeba.LANGUAGES), Direction(tuple(WRITES), from_english=True)

@@ -29,6 +29,13 @@ def describe_device(device: torch.device) -> str:
     return {"mps": "Apple GPU (MPS)", "cpu": "CPU"}[device.type]
 
 
+def generator_of(device: torch.device) -> torch.Generator:
+    """The source of dropout's random numbers."""
+    if device.type == "cuda":
+        return torch.cuda.default_generators[torch.cuda.current_device() if device.index is None else device.index]
+    return torch.mps._get_default_mps_generator() if device.type == "mps" else torch.default_generator
+
+
 def place_in_group() -> tuple[int, int]:
     """This process's rank, and how many train together."""
     if distributed.is_available() and distributed.is_initialized():

@@ -61,7 +61,7 @@ def evaluate(
     for group in sorted({example.group for example in examples}):
         chosen = [example for example in examples if example.group == group]
         found.examples += chosen
-        sources = [engine.processor.read(example.source) for example in chosen]
+        sources = [example.read_by(engine.processor) for example in chosen]
         for decoder in decoders:
             outputs = []
             for start in range(0, len(sources), CHUNK):

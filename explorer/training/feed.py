@@ -1,17 +1,34 @@
 """The batch of each step, as a function of the seed and the step alone. That is what makes resuming exact."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from explorer.data.processor import Processor, Source
 from explorer.inference.engine import TrainingRange
+from explorer.model.loss import Batch
+from explorer.model.modes import Mode
 from explorer.options import Recipe
 from explorer.tasks.base import Dataset
+from explorer.training.batches import make_batch
 from explorer.training.teaching import Teacher
 
 Encoded = tuple[Source, list[int]]
 AHEAD = 32  # steps whose texts a teacher is given at once, which is far quicker; it remembers its outputs
+NAT_TURNS = (Mode.EXACT, Mode.EXACT, Mode.CANVAS)  # each step trains AR, and one of these
+NAT_TURNS_WITH_CTC = (Mode.EXACT, Mode.CTC, Mode.CANVAS, Mode.EXACT, Mode.CTC)
+
+
+class Prepared(NamedTuple):
+    """All that one step needs."""
+
+    batch: Batch
+    mode: Mode
+    dropout_seed: int
+    source_lengths: list[int]
+    tokens: int
 
 
 @dataclass
@@ -20,6 +37,7 @@ class Feed:
     processor: Processor
     recipe: Recipe
     teacher: Teacher | None = None
+    few_shapes: bool = False  # pad more, so that CUDA graphs can be used again
     pool: tuple[int, list[list[Encoded]]] = field(default=(-1, []))
 
     def draw(self, start: int, count: int) -> list[Encoded]:
@@ -28,7 +46,7 @@ class Feed:
             targets = self.teacher.targets(examples, self.processor)
         else:
             targets = [self.processor.tokenizer.encode(example.target) for example in examples]
-        return [(self.processor.read(e.source), target) for e, target in zip(examples, targets, strict=True)]
+        return [(e.read_by(self.processor), target) for e, target in zip(examples, targets, strict=True)]
 
     def pairs(self, step: int) -> list[Encoded]:
         size, batches = self.recipe.batch_size, self.dataset.pool(self.recipe.batch_size)
@@ -43,7 +61,18 @@ class Feed:
             self.pool = (number, [pairs[index * size : (index + 1) * size] for index in order])
         return self.pool[1][place]
 
-    def measure(self) -> TrainingRange:
+    def prepare(self, step: int) -> Prepared:
+        rng = np.random.default_rng([self.recipe.seed, step, 2])
+        dropout_seed, pairs = int(rng.integers(2**62)), self.pairs(step)
+        turns = NAT_TURNS_WITH_CTC if self.recipe.ctc else NAT_TURNS
+        mode, audio, longest = turns[step % len(turns)], self.dataset.audio, self.processor.max_length
+        multiple = (64 if audio else 8) if self.few_shapes else 1
+        batch = make_batch(pairs, mode, self.usual, longest, rng, multiple, audio.shape.frames if audio else longest)
+        lengths = [len(source) for source, _ in pairs]
+        return Prepared(batch, mode, dropout_seed, lengths, sum(lengths) + sum(len(target) + 1 for _, target in pairs))
+
+    @cached_property
+    def usual(self) -> TrainingRange:
         """How the target's length follows the source's, from a sample."""
         pairs = self.draw(0, 200 if self.processor.audio else 1000)
         sources, targets = np.array([(len(source), len(target)) for source, target in pairs]).T

@@ -48,16 +48,16 @@ class Teacher:
 
     def write(self, examples: Sequence[Example]) -> list[str]:
         """Its greedy outputs. One that it could not end is empty."""
-        engine, keys = self.engine, [e.source if isinstance(e.source, str) else e for e in examples]
+        engine, keys = self.engine, [(e.source, e.language) if isinstance(e.source, str) else e for e in examples]
         known = {key: self.outputs[key] for key in keys if key in self.outputs}
         new = {key: example for key, example in zip(keys, examples, strict=True) if key not in known}
         try:
-            sources = [engine.processor.read(example.source) for example in new.values()]
+            sources = [example.read_by(engine.processor) for example in new.values()]
         except ExplorerError as error:
             raise ExplorerError("error.teacher_cannot_read", name=self.name, cause=error.message) from None
         for key, output in zip(new, engine.predict(sources, engine.decoder("greedy")), strict=True):
             known[key] = "" if output.cut_off else engine.processor.tokenizer.join(output.tokens)
-        self.outputs.update({key: known[key] for key in new if isinstance(key, str)})
+        self.outputs.update({key: known[key] for key in new if isinstance(key, tuple)})
         return [known[key] for key in keys]
 
     def targets(self, examples: Sequence[Example], student: Processor) -> list[list[int]]:

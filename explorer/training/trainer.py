@@ -14,15 +14,15 @@ from explorer.data.corpora import columns_of
 from explorer.data.processor import Processor
 from explorer.inference.engine import Engine
 from explorer.messages import ExplorerError, Message
-from explorer.model.modes import Mode
 from explorer.own_code.parts import with_parts
 from explorer.storage.checkpoint import Checkpoint, History, Status, Training, Weights, build_network
 from explorer.tasks import find_task
 from explorer.tasks.base import Dataset
-from explorer.training.batches import counts, make_batch
-from explorer.training.devices import describe_device, place_in_group
+from explorer.training.ahead import prepared_from, workers_for
+from explorer.training.batches import counts
+from explorer.training.devices import describe_device, generator_of, place_in_group
 from explorer.training.evaluation import evaluate
-from explorer.training.feed import Feed
+from explorer.training.feed import Feed, Prepared
 from explorer.training.plan import Plan
 from explorer.training.step import EagerStep, GraphedStep, TakeStep
 
@@ -30,8 +30,6 @@ REPORT_SECONDS = 0.25
 HISTORY_POINTS = 200
 SNAPSHOT_WEIGHTS = 24_000_000  # in all snapshots together
 SNAPSHOT_SHARES = (0, 0.2, 0.05, 0.5, 0.1, 0.3, 0.025, 0.15, 0.7)  # of the run, the most telling first
-NAT_TURNS = (Mode.EXACT, Mode.EXACT, Mode.CANVAS)  # each step trains AR, and one of these
-NAT_TURNS_WITH_CTC = (Mode.EXACT, Mode.CTC, Mode.CANVAS, Mode.EXACT, Mode.CTC)
 
 
 def room_for(plan: Plan) -> int:
@@ -72,7 +70,8 @@ class Run:
             raise ExplorerError("error.batch_small", count=self.processes)
         if plan.teacher:
             plan.teacher.check_fits(processor)
-        self.feed = Feed(dataset, processor, plan.recipe, plan.teacher)
+        self.graphed = device.type == "cuda" and self.processes == 1 and not plan.using
+        self.feed = Feed(dataset, processor, plan.recipe, plan.teacher, few_shapes=self.graphed)
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(self.recipe.seed)
             weights = earlier.network.state_dict() if earlier else None
@@ -80,10 +79,9 @@ class Run:
             if not earlier:
                 self.network.initialise(self.recipe.initial_scale)
         self.network = with_parts(self.network.to(device), plan.using)
-        self.engine = Engine(self.network, processor, self.feed.measure(), trained_with=tuple(plan.using))
+        self.engine = Engine(self.network, processor, self.feed.usual, trained_with=tuple(plan.using))
         eager = EagerStep(self.network, plan.recipe)
         self.optimizer = eager.optimizer
-        self.graphed = device.type == "cuda" and self.processes == 1 and not plan.using
         self.take_step: TakeStep = GraphedStep(eager) if self.graphed else eager
         self.step, self.seconds = 0, 0.0
         self.status: Status = "running"
@@ -102,10 +100,11 @@ class Run:
         """Between two yields the model is whole and may be decoded with or saved."""
         began = self.step, self.seconds
         good = self.step, self.copy_weights()
+        coming = prepared_from(self.step, self.feed, workers_for(self.feed, self.device))
         while self.status == "running":
             before, started = (self.step, self.copy_weights()), time.perf_counter()
             self.whole = False
-            losses, tokens = self.train_a_while(started)
+            losses, tokens = self.train_a_while(coming, started)
             elapsed = time.perf_counter() - started
             self.seconds += elapsed
             # A step measures its loss before it changes the weights. So a sane first loss shows that the weights
@@ -124,41 +123,31 @@ class Run:
             means = MeanLosses(*np.mean(losses, axis=0).tolist())
             yield Progress(self.step, self.recipe.steps, means, tokens / elapsed, self.seconds, left)
 
-    def train_a_while(self, started: float) -> tuple[list[list[float]], int]:
+    def train_a_while(self, coming: Iterator[Prepared], started: float) -> tuple[list[list[float]], int]:
         losses, tokens = [], 0
         self.network.train()
-        with torch.random.fork_rng(devices=[]), torch.enable_grad():
-            while self.step < self.recipe.steps:
-                loss, size = self.train_one_step()
-                losses.append(loss)
-                tokens += size
+        with torch.random.fork_rng(devices=[self.device] * (self.device.type == "cuda")), torch.enable_grad():
+            for prepared in coming:
+                losses.append(self.train_one_step(prepared))
+                tokens += prepared.tokens
                 # Processes that train together must stop at the same step, which a clock cannot promise.
                 if self.step % 20 == 0 if self.processes > 1 else time.perf_counter() - started > REPORT_SECONDS:
                     break
         self.network.eval()
         return torch.stack(losses).tolist(), tokens
 
-    def train_one_step(self) -> tuple[Tensor, int]:
+    def train_one_step(self, prepared: Prepared) -> Tensor:
         if self.step in self.snapshot_steps or self.step in self.early_steps:
             self.take_snapshot()
-        rng = np.random.default_rng([self.recipe.seed, self.step, 2])
-        torch.default_generator.manual_seed(int(rng.integers(2**62)) + self.rank)  # for dropout
-        pairs, seen = self.feed.pairs(self.step), self.engine.training_range
-        turns = NAT_TURNS_WITH_CTC if self.recipe.ctc else NAT_TURNS
-        mode = turns[self.step % len(turns)]
-        audio = self.dataset.audio
-        multiple = (64 if audio else 8) if self.graphed else 1
-        longest = self.plan.model.max_length
-        batch = make_batch(pairs, mode, seen, longest, rng, multiple, audio.shape.frames if audio else longest)
-        sizes = [len(source) for source, _ in pairs]
+        generator_of(self.device).manual_seed(prepared.dropout_seed + self.rank)
+        seen, sizes = self.engine.training_range, prepared.source_lengths
         seen = replace(
             seen, shortest_source=min(seen.shortest_source, *sizes), longest_source=max(seen.longest_source, *sizes)
         )
         self.engine = replace(self.engine, training_range=seen)
         self.step += 1
         self.optimizer.rate.fill_(self.recipe.rate(self.step))
-        loss = self.take_step(batch, counts(batch), mode if self.recipe.nat else None)
-        return loss, sum(sizes) + sum(len(target) + 1 for _, target in pairs)
+        return self.take_step(prepared.batch, counts(prepared.batch), prepared.mode if self.recipe.nat else None)
 
     def take_snapshot(self) -> None:
         """The early ones make room, oldest first, for those that are spread over the whole run."""

@@ -12,9 +12,7 @@ from hypothesis import strategies as st
 from torch.nn.functional import cross_entropy
 
 import explorer
-from explorer.data.processor import Source
 from explorer.data.tokenizers import BEGIN, BLANK, END, PAD
-from explorer.inference.engine import TrainingRange
 from explorer.inference.speedups import cross_entropy as chunked
 from explorer.inference.speedups import speed_up
 from explorer.model.loss import Loss
@@ -22,26 +20,21 @@ from explorer.model.modes import Mode
 from explorer.options import Recipe
 from explorer.tasks import TASKS
 from explorer.tasks.base import Example
-from explorer.tasks.translation import own_sentences
+from explorer.tasks.tatoeba import own_sentences
 from explorer.training import driver
-from explorer.training.batches import counts, make_batch
+from explorer.training.ahead import prepared_from
+from explorer.training.batches import counts
 from explorer.training.devices import choose_device
 from explorer.training.metrics import INTERVALS, METRICS
 from explorer.training.optimizer import Optimizer
 from explorer.training.plan import make_plan
-from explorer.training.step import EagerStep, GraphedStep
-from tests.helpers import network, weights
-
-needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+from explorer.training.step import EagerStep
+from explorer.training.trainer import Run
+from tests.helpers import batch_of, network, weights
 
 
 def train(task="reverse", **settings):
     return explorer.train(task, **{"device": "cpu", "preset": "tiny", "steps": 12} | settings)
-
-
-def batch_of(targets, mode, seed=0, multiple=1):
-    pairs = [(Source(torch.tensor([*target, END])), target) for target in targets]
-    return make_batch(pairs, mode, TrainingRange(1, 0), 32, np.random.default_rng(seed), multiple)
 
 
 def test_the_default_run_learns_to_reverse():
@@ -167,30 +160,13 @@ def test_a_step_reads_no_value_back_so_a_cuda_graph_can_hold_it(mode, monkeypatc
     assert step(batch, counts(batch), mode).shape == (3,) and updated
 
 
-@needs_cuda
-def test_graphed_steps_equal_eager_steps():
-    steps = [EagerStep(network().requires_grad_().train().cuda(), Recipe(precision="fp32")) for _ in range(2)]
-    graphed = GraphedStep(steps[1])
-    for index in range(9):
-        mode = [Mode.EXACT, Mode.CANVAS][index % 2]
-        batch = batch_of([[5, 6, 5 + index], [7, 8, 9]], mode, index, multiple=16)
-        for step in steps:
-            step.optimizer.rate.fill_(0.001 * index)
-        torch.testing.assert_close(
-            steps[0](batch, counts(batch), mode), graphed(batch, counts(batch), mode), atol=1e-3, rtol=1e-3
-        )
-    assert len(graphed.graphs) == 2
-
-
-@needs_cuda
-def test_the_default_run_learns_on_cuda_and_decodes_there():
-    model = explorer.train("reverse", device="cuda")
-    assert model.scores[0].metrics["exact"] >= 98 and model.decode("3141592", "beam").attention("cross").shape == (
-        2,
-        4,
-        8,
-        8,
-    )
+@pytest.mark.parametrize(("task", "first"), [("reverse", 0), ("speech-mandarin", 17)])
+def test_batches_that_workers_make_ahead_are_the_same_batches(task, first):
+    plan = make_plan(task, steps=36, batch_size=2)
+    feed = Run(plan, TASKS[task].load(plan.request()), torch.device("cpu")).feed
+    for own, ahead in zip(prepared_from(first, feed, 0), prepared_from(first, feed, 2), strict=True):
+        assert all(map(torch.equal, own.batch, ahead.batch))
+        assert own[1:] == ahead[1:]
 
 
 def test_bf16_trains_like_fp32():

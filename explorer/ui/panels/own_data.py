@@ -35,7 +35,7 @@ def data_panel(visit: Visit, plan: Plan | None, values: dict[str, Any]) -> tuple
     def fields(*names: str) -> list[Node]:
         return [field(SETTINGS[name], f"train.settings.{name}", values[name], say) for name in names]
 
-    kind = task.name if task.name in ("pairs", "recordings", "translate") else "digits"
+    kind = next((name for name in ("pairs", "recordings", "translate") if task.name.startswith(name)), "digits")
     accepted, found = None if kind == "pairs" else ".zip", chosen_data(visit) if plan else DataSet()
     controls: list[Any] = [
         kind != "translate" and upload_button(say("data.upload"), "add_data", accepted, multiple=True)

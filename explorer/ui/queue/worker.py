@@ -42,7 +42,7 @@ class Watcher:
     def __init__(self, run: Run) -> None:
         self.run, self.due = run, 0.0
         self.examples = run.dataset.held_out()[: min(CHECKED, run.affordable)]
-        self.sources = [run.engine.processor.read(example.source) for example in self.examples]
+        self.sources = [example.read_by(run.engine.processor) for example in self.examples]
         lengths = [len(run.engine.processor.tokenizer.encode(example.target)) for example in self.examples]
         self.drawn = min(range(len(lengths)), key=lambda index: abs(lengths[index] - 7))
         self.metric = find_task(run.plan.task).metrics[0]

@@ -14,7 +14,7 @@ import torch
 from explorer.data.audio import Samples
 from explorer.data.corpora import only_paths
 from explorer.data.files import unpacked_size
-from explorer.data.processor import Source
+from explorer.data.processor import Processor, Source
 from explorer.decoding import DECODERS
 from explorer.inference.engine import Engine
 from explorer.inference.replay import Head
@@ -212,8 +212,12 @@ class Visit:
             self.visitor.clip(self.scene.clip) if self.scene.clip and self.checkpoint.engine.processor.audio else None
         )
 
+    @cached_property
+    def processor(self) -> Processor:
+        return self.checkpoint.engine.prompted(self.scene.prompt).processor
+
     def read_source(self) -> Source:
-        processor = self.checkpoint.engine.processor
+        processor = self.processor
         if processor.audio is None:
             source = processor.read(self.text)
             if len(source) > self.site.limits.max_length:
@@ -235,6 +239,7 @@ class Visit:
             self.model_key,
             snapshot,
             self.clip or self.text,
+            self.processor.tokenizer.source_prompt,
             off,
             self.code_key if self.parts and not built_in else (),
         )
