@@ -80,7 +80,7 @@ def make(name: str, data: Path, runs: Path) -> None:
     dataset.leave_out(seen := dataset.seen())
     decoders = [engine.decoder(decoder) for decoder in comparable(engine)]
     scores = evaluate(engine, dataset.held_out(), decoders, task.metrics).scores
-    snapshots = checkpoint.snapshots if name == "reverse" else {}
+    snapshots = checkpoint.snapshots if name in ("reverse", "blackboard") else {}
     packed = replace(
         checkpoint, training=training, scores=tuple(scores), snapshots=snapshots, examples=task.examples, card=""
     )

@@ -32,6 +32,19 @@ SENTENCES = ("O gato está dormindo na cozinha.", "Mi hermana perdió su libro."
 IN_ENGLISH = ("The cat is sleeping in the kitchen.", "My sister lost her book.", "We are going to the park tomorrow.")
 DIGITS = {"steps": 200, "position_base": 10}
 QUICK = {"steps": 150, "learning_rate": 0.025, "weight_decay": 0.3, "initial_scale": 0.2}
+BLACKBOARD = {
+    "encoder_layers": 1,
+    "decoder_layers": 1,
+    "width": 8,
+    "heads": 2,
+    "feed_forward": 16,
+    "norm": "after",
+    "position_base": 10,
+    "max_length": 8,
+    "steps": 300,
+    "learning_rate": 0.02,
+    "weight_decay": 0.1,
+}
 PAIRS = {"width": 128, "feed_forward": 256, "steps": 1500, "learning_rate": 0.005, "weight_decay": 0.1, "warmup": 50}
 SPEECH = {
     "width": 96,
@@ -73,6 +86,7 @@ ALL = [
         ),
     ),
     toy("two-answers", {"steps": 700}, ("3141592", "86753", "902418")),
+    toy("blackboard", BLACKBOARD, ("el gato negro", "un pato blanco", "el lobo")),
     spoken_digits("speech", hears="en", writes="en"),
     spoken_digits("speech-translate", hears="en", writes="zh"),
     spoken_digits("speech-mandarin", hears="cmn", writes="zh"),

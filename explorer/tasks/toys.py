@@ -19,6 +19,11 @@ PLACES = "garden kitchen barn river attic park".split()
 MOVES = "went ran walked".split()
 QA_WORDS = [*ANIMALS, *PLACES, *MOVES, *"the to in is where . ?".split()]
 
+ARTICLES = {"el": "the", "un": "a"}
+NOUNS = {"gato": "cat", "perro": "dog", "pato": "duck", "lobo": "wolf", "oso": "bear"}
+COLOURS = {"negro": "black", "blanco": "white", "rojo": "red", "gris": "grey"}
+PHRASE_WORDS = [word for words in (ARTICLES, NOUNS, COLOURS) for pair in words.items() for word in pair]
+
 
 @dataclass
 class Toy(Dataset):
@@ -109,6 +114,15 @@ def qa(rng: Random) -> Example:
     return Example(f"{story} Where is the {animal}?", f"in the {place}")
 
 
+def phrase(rng: Random) -> Example:
+    """Spanish has the colour after the noun, and English before it."""
+    article, noun, colour = (rng.choice(list(words.items())) for words in (ARTICLES, NOUNS, COLOURS))
+    source, target = (
+        ([article, noun, colour], [article, colour, noun]) if rng.random() < 0.8 else ([article, noun],) * 2
+    )
+    return Example(" ".join(spanish for spanish, _ in source), " ".join(english for _, english in target))
+
+
 TOYS = {
     "copy": Toy(copy),
     "reverse": Toy(reverse),
@@ -117,4 +131,5 @@ TOYS = {
     "dates": Toy(dates, sorted({*"".join(MONTHS).lower(), *"0123456789 ,-stndrhof"}), problem=lambda e: e.target),
     "qa": Toy(qa, QA_WORDS, "word"),
     "two-answers": Toy(two_answers),
+    "blackboard": Toy(phrase, PHRASE_WORDS, "word"),
 }

@@ -4,9 +4,10 @@ from typing import Any
 
 from explorer.inference.replay import PLACES, Head
 from explorer.messages import ExplorerError
+from explorer.tasks.languages import translator_for
 from explorer.ui.panels.attention import ablation, cell
 from explorer.ui.panels.registry import decoding_action
-from explorer.ui.scene import At
+from explorer.ui.scene import NEW_MODEL, At
 from explorer.ui.state.replies import Reply
 from explorer.ui.state.visit import Visit
 from explorer.views.lanes import Lane, decoder_name
@@ -22,9 +23,20 @@ def wanted_heads(visit: Visit) -> list[Head]:
     return [Head(kind, *head) for kind, head in (visit.scene.at.heads | visit.scene.heads).items()]
 
 
+def other_translator(visit: Visit) -> list[Node]:
+    """Offers it, if the input looks like its language."""
+    task, say = visit.checkpoint.task, visit.say
+    if not task.startswith("translate") or visit.text in visit.examples:
+        return []
+    if (other := translator_for(visit.text)) == task or other not in visit.site.bundled:
+        return []
+    switch = h("button.small", say(f"task.{other}"), set=NEW_MODEL | {"model": other, "source": visit.text})
+    return [h("p.note#offer", say(f"offer.{other}"), switch)]
+
+
 def notes(visit: Visit, lanes: list[Lane]) -> list[Node]:
     say, checkpoint = visit.say, visit.checkpoint
-    found = [h("p.note", say(note)) for note in checkpoint.damage]
+    found = [*other_translator(visit), *(h("p.note", say(note)) for note in checkpoint.damage)]
     for index, fault in visit.failed.items():
         instead = say("code.instead", name=decoder_name(lanes[index].trace.decoder.name, say))
         found.append(h("p.note.error", say(fault), " ", instead, role="alert"))
