@@ -27,7 +27,7 @@ from explorer.tasks.speech import spoken_example
 from explorer.tasks.tatoeba import own_sentences
 from explorer.ui.panels.decode import BUDGET
 from explorer.views.cell import explain_cell
-from explorer.views.inside.page import inside
+from explorer.views.inside.page import Chosen, inside
 from explorer.views.lanes import Lane
 from explorer.views.maps import Maps
 from explorer.views.player import player
@@ -96,15 +96,15 @@ def works(folder: Path, scale: int) -> dict[str, Work]:
     for number in range(3 * scale):
         shutil.copy(SOLUTIONS, submissions / f"{number}.py")
     return found | {
-        "The player's payload": lambda: json.dumps(player([Lane(Maps(trace))], say, BUDGET)),
+        "The player's payload": lambda: json.dumps(player([Lane(Maps(trace))], "", say, BUDGET)),
         "One cell explained": lambda: explain_cell(maps, Head("cross", 1, 1), last, 0, (1, 1), say),
-        "An Inside stop": lambda: inside(maps, 0, (last, 0, 1), "decoder.cross.attention", 1, 0, say),
+        "An Inside stop": lambda: inside(maps, 0, (last, 0, 1), Chosen("decoder.cross.attention", 1, 0), say),
         "Ranking all heads": lambda: rank_heads(trace),
         "`save_html`": lambda: trace.save_html(folder / "page.html"),
         "`speech`, 3 / 30 s": lambda: speech.decode(clip).attention("cross"),
         "`speech` with `ctc`, 3 / 30 s": lambda: speech.decode(clip, "ctc").attention("cross"),
         "`greedy` with seven own parts": partial(own.decode, source, prefix=target),
-        "The player's payload with those": lambda: json.dumps(player([Lane(Maps(own_trace))], say, BUDGET)),
+        "The player's payload with those": lambda: json.dumps(player([Lane(Maps(own_trace))], "", say, BUDGET)),
         "Command `check`, 3 / 30 files of all exercises": command("check", submissions),
         "Loading 20,000 / 200,000 pairs": lambda: TASKS["pairs"].load(DataRequest([table])),
         "Command `decode`": command("decode", "translate", source),

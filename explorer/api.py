@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from explorer.data.corpora import Data, Given, PathLike, as_data
 from explorer.data.pairs import Skipped
@@ -34,6 +34,9 @@ from explorer.training.plan import make_plan, pairs_from
 from explorer.training.teaching import Teacher
 from explorer.training.trainer import Progress
 
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
 DecoderChoice = str | Callable[..., Any]  # a name, or the user's own function
 
 
@@ -45,7 +48,7 @@ class Trace(trace.Trace):
     snapshot: int | None
 
     def save_html(self, path: PathLike, beside: "Trace | None" = None, language: str = "en") -> None:
-        """One offline file with the player and the attention overview. `beside` fills the second lane."""
+        """One offline file with the Overview, the player and every head. `beside` fills the second lane."""
         from explorer.views.page import standalone_page
 
         page = standalone_page([self, beside] if beside else [self], self.model, self.snapshot, language)
@@ -53,6 +56,20 @@ class Trace(trace.Trace):
             Path(path).write_text(page, encoding="utf-8")
         except OSError as error:
             raise ExplorerError("error.cannot_save", folder=str(path), cause=error.strerror) from None
+
+    def figure(
+        self,
+        kind: str = "cross",
+        layer: int | None = None,
+        head: int | str | None = None,
+        numbers: bool = False,
+        language: str = "en",
+    ) -> "Figure":
+        """A labelled Plotly heatmap of one head, or of their "mean". By default, the head that the page opens on."""
+        from explorer.views.figure import attention_figure
+
+        model = self.model if self.snapshot is None else f"{self.model}, step {self.snapshot}"
+        return attention_figure(self, model, kind, layer, head, numbers, language)
 
     def _repr_html_(self) -> str:
         from explorer.views.page import notebook_cell

@@ -36,6 +36,7 @@ RUNS: dict[str, tuple[list[str], dict[str, Any]]] = {
 } | {
     "copy": ([], PLAIN),
     "reverse": ([], PLAIN),
+    "blackboard": ([], {"seed": 1}),  # with this seed, one head plainly follows the words
     "translate-english": (["tatoeba"], TRANSLATOR | {"steps": 8000}),
     "translate": (["tatoeba", "synthetic"], TRANSLATOR | {"steps": 16_000, "vocabulary": 10_000}),
     "speech": (VOICES, {"steps": 8000, "encoder_layers": 3, "ctc": True}),

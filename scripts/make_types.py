@@ -10,10 +10,10 @@ from pydantic import BaseModel
 from explorer.ui.state.replies import PanelView, Reply, Setup
 from explorer.views.linker import WEB
 from explorer.views.nodes import Node
-from explorer.views.payloads import Heatmap, Thumbnail, TraceView
+from explorer.views.payloads import Equation, Heatmap, Thumbnail, TraceView
 
 PATH = WEB / "payloads.d.ts"
-ROOTS = [Setup, Reply, PanelView, TraceView, Heatmap, Thumbnail]
+ROOTS = [Setup, Reply, PanelView, TraceView, Heatmap, Thumbnail, Equation]
 PLAIN = {str: "string", int: "number", float: "number", bool: "boolean", NoneType: "null", Any: "any", Node: "PageNode"}
 START = """// Made by `python -m scripts.make_types` from Python's own types. Do not edit.
 

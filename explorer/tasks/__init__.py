@@ -41,7 +41,7 @@ BLACKBOARD = {
     "norm": "after",
     "position_base": 10,
     "max_length": 8,
-    "steps": 300,
+    "steps": 800,
     "learning_rate": 0.02,
     "weight_decay": 0.1,
 }

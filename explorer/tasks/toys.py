@@ -117,9 +117,8 @@ def qa(rng: Random) -> Example:
 def phrase(rng: Random) -> Example:
     """Spanish has the colour after the noun, and English before it."""
     article, noun, colour = (rng.choice(list(words.items())) for words in (ARTICLES, NOUNS, COLOURS))
-    source, target = (
-        ([article, noun, colour], [article, colour, noun]) if rng.random() < 0.8 else ([article, noun],) * 2
-    )
+    colours = [colour] * (rng.random() < 0.8)
+    source, target = [article, noun, *colours], [article, *colours, noun]
     return Example(" ".join(spanish for spanish, _ in source), " ".join(english for _, english in target))
 
 

@@ -10,7 +10,7 @@ from explorer.views.payloads import Kind
 
 Index = Annotated[int, Field(ge=0, le=100_000)]
 Name = Annotated[str, Field(max_length=200)]
-Tab = Literal["decode", "attention", "inside", "compare", "train"]
+Tab = Literal["overview", "decode", "attention", "inside", "compare", "train"]
 CODE = ("code", "own_parts")
 TRACED = ("language", "model", "source", "clip", "prompt", "lanes", "off", "snapshot", *CODE)  # all that a trace needs
 
@@ -57,7 +57,18 @@ class At(BaseModel):
 class InsideChoice(BaseModel):
     stop: Name = ""
     layer: Index = 0
+    head: Index = 0
     column: Index = 0
+
+
+class LearningChoice(BaseModel):
+    """For one training step, in the Inside tab."""
+
+    answer: Annotated[str, Field(max_length=2000)] | None = None
+    snapshot: Annotated[int, Field(ge=0)] | None = None
+    matrix: Name = ""
+    cell: tuple[Index, Index] | None = None
+    rate: Annotated[float, Field(gt=0, le=10)] = 0.1
 
 
 class TaskForm(BaseModel):
@@ -79,7 +90,7 @@ class TrainChoice(TaskForm):
 class Shown(BaseModel):
     """The part that a share link carries."""
 
-    tab: Tab = "decode"
+    tab: Tab = "decode"  # for a link or a lesson that names none
     model: Name | None = None
     source: str | None = None
     prompt: dict[Name, Name] = {}
@@ -88,6 +99,7 @@ class Shown(BaseModel):
     snapshot: Annotated[int, Field(ge=0)] | None = None
     step: Index | None = None
     lane: Literal[0, 1] = 0
+    alone: bool = False  # Decode shows only that lane
     picks: tuple[Pick | None, Pick | None] = (None, None)
     heads: dict[Kind, tuple[Index, int]] = {}
     kind: Kind = "cross"
@@ -95,12 +107,15 @@ class Shown(BaseModel):
     ranking: bool = False
     snapshot_slider: Index | None = None
     inside: InsideChoice = InsideChoice()
+    learning: LearningChoice = LearningChoice()
     lesson: Name | None = None
     lesson_step: Index = 0
 
 
 class Scene(Shown):
+    tab: Tab = "overview"
     language: str = "en"
+    progress: dict[Name, Index] = {}  # the furthest step reached in each lesson
     clip: Name | None = None  # an upload's id
     code: str = ""  # stands for the content of the user's files
     own_parts: dict[Name, bool] = {}  # each of the user's parts is used unless it is False here
@@ -139,6 +154,7 @@ NEW_INPUT: dict[str, Any] = NO_EDITS | {
     "cell": None,
     "ranking": False,
     "inside.column": 0,
+    "learning.answer": None,
     "train.awaiting": None,
 }
 # What goes when a link or a lesson sets all that is shown.
@@ -158,5 +174,6 @@ NEW_MODEL: dict[str, Any] = NEW_INPUT | {
     "heads": {},
     "snapshot": None,
     "snapshot_slider": None,
+    "learning": LearningChoice().model_dump(),
     "comparing": 0,
 }

@@ -13,6 +13,7 @@ from explorer.views.nodes import pack
 from explorer.views.payloads import Axis, Heatmap, Spectrogram
 
 MOST_COLUMNS = 128  # of sound; beyond that, neighbouring positions are pooled
+MOST_PRINTED = 16  # rows and columns of a matrix whose cells show their numbers
 PADDING_SHARE = 0.07  # of the axis, for the one column that stands for all the padding
 
 
@@ -113,4 +114,5 @@ def matrix(values: Any, rows: list[str], columns: list[str] | Axis, top: float |
     values = np.asarray(values, dtype=np.float32)
     top = top or float(f"{max(np.nanmax(np.abs(values)), 1e-6):.2g}")
     axis = Axis(labels=columns) if isinstance(columns, list) else columns
-    return {"rows": {"labels": rows}, "columns": axis, "data": pack(values, "<f4"), "top": top}
+    printed = values.shape[1] <= MOST_PRINTED and values.shape[0] <= MOST_PRINTED
+    return {"rows": {"labels": rows}, "columns": axis, "data": pack(values, "<f4"), "top": top, "printed": printed}

@@ -112,7 +112,9 @@ def explain_cell(maps: Maps, head: Head, step: int, hypothesis: int, cell: tuple
     sum_of = say("cell.pooled", count=len(pooled), total=total) if len(pooled) > 1 else ""
     mean_of = say("cell.pooled_queries", count=queries) if queries > 1 else ""
     used = row.weights if row.own_weights is None else row.own_weights
+    ending = f"softmax → {weight:.3f}" if row.visible[key] else f"{say('player.masked')} → 0"
     return [
+        h("p.formula#cell-summary", f"q · k = {product:.3f} → {say('cell.score')} {score:.3f} → {ending}"),
         h(
             "p",
             say(f"cell.{head.kind}", query=asking, key=labels[column], layer=head.layer + 1),

@@ -46,11 +46,13 @@ class Maps:
         sheets = [(step.mode, hypothesis.read) for step in self.trace.steps for hypothesis in step.hypotheses]
         sheets.sort(key=lambda sheet: -len(sheet[1]))  # the longest first: their prefixes come for free
         width, decoder, cross = len(sheets[0][1]), [], []
+        self.reads: list[tuple[Mode, tuple[int, ...]]] = []  # as few as hold every row
         for mode, read in sheets:
             if self.keys(mode, read)[-1] in self.places:
                 continue
             new = [place for place, key in enumerate(self.keys(mode, read)) if key not in self.places]
             self.places |= {key: len(self.places) + index for index, key in enumerate(self.keys(mode, read)[new[0] :])}
+            self.reads.append((mode, read))
             found = self.trace.replay.decoder_attention(read, mode)
             if mode is Mode.AR and not self.shares_rows:
                 self.leaks |= bool(np.triu(found["decoder"], 1).any())

@@ -9,10 +9,10 @@ from explorer.inference.replay import Head
 from explorer.inference.trace import Trace
 from explorer.messages import LANGUAGES, ExplorerError, Voice
 from explorer.views.lanes import Lane, decoder_name
-from explorer.views.linker import link, web_file
+from explorer.views.linker import link, styles, web_file
 from explorer.views.maps import Maps
 from explorer.views.nodes import Node, h
-from explorer.views.player import player
+from explorer.views.player import glossary, player
 from explorer.views.still import head_name
 
 BUDGET = 6_000_000  # bytes of attention
@@ -50,13 +50,14 @@ def export(
     state: dict[str, Any],
     wanted: Sequence[Head] = (),
 ) -> str:
-    trace, payload = lanes[0].trace, player(lanes, say, BUDGET, wanted=wanted)
+    trace, payload = lanes[0].trace, player(lanes, model, say, BUDGET, wanted=wanted)
     payload["notes"] = [*provenance(lanes, model, snapshot, payload["whole"], say), *payload["notes"]]
-    data = json.dumps({"trace": payload, "state": state}, ensure_ascii=False, separators=(",", ":"))
+    given = {"trace": payload, "state": state, "glossary": glossary(say)}
+    data = json.dumps(given, ensure_ascii=False, separators=(",", ":"))
     return web_file("page.html").format(
         language=say.language,
         title=html.escape(f"{trace.source.text or say('page.recording')} → {trace.text}"),
-        style=web_file("styles/player.css"),
+        style=styles("player", "overview"),
         script=link("standalone.js"),
         data=data.replace("<", "\\u003c"),
     )
@@ -69,7 +70,7 @@ def standalone_page(traces: Sequence[Trace], model: str, snapshot: int | None, l
     same_model = last.replay.network is first.replay.network and last.replay.off == first.replay.off
     if not (same_model and last.source.values.equal(first.source.values)):
         raise ExplorerError("error.beside")
-    state = {"step": max(trace.passes for trace in traces)}
+    state = {"tab": "overview", "step": max(trace.passes for trace in traces)}
     return export([Lane(Maps(trace)) for trace in traces], model, snapshot, Voice(language), state)
 
 

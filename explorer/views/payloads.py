@@ -6,6 +6,8 @@ from explorer.inference.trace import Mark
 from explorer.views.nodes import Node
 
 Kind = Literal["encoder", "decoder", "cross"]
+Link = Literal["product", "cell", "softmax", "join"]
+Family = Literal["ar", "nat", "training"]
 
 
 class LabelledAxis(TypedDict):
@@ -41,6 +43,8 @@ class Heatmap(HeatmapBase, total=False):
     focus: int  # the outlined row
     spectrogram: Spectrogram | None
     masked_text: str
+    printed: bool  # each cell shows its number
+    axes: tuple[str, str]  # what the rows and the columns are, for a saved figure
 
 
 class Thumbnail(TypedDict):
@@ -108,9 +112,32 @@ class Frame(TypedDict):
     candidates: list[Node]
 
 
+class Vectors(TypedDict):
+    data: str  # [position, number] as 32-bit floats, in base64
+    width: int
+    top: float
+
+
+class EncoderView(TypedDict):
+    inputs: Vectors | None  # sound enters as a spectrogram
+    outputs: Vectors
+    adds_positions: bool
+
+
+class LengthView(TypedDict):
+    count: int
+    chance: str
+
+
 class LaneView(TypedDict):
     name: str
     decoder: str
+    family: Family
+    output: str
+    reference: str  # the answer that teacher forcing reads
+    length: LengthView | None
+    inputs: Vectors  # a row for each of a head's rows
+    adds_positions: bool
     frames: list[Frame]
     slots: list[SlotView]
     widest: str
@@ -119,6 +146,25 @@ class LaneView(TypedDict):
     default_heads: dict[Kind, tuple[int, int]]
     weights: dict[str, HeadTable]
     descriptions: dict[str, str]
+
+
+class Matrix(TypedDict):
+    name: str
+    shape: tuple[int, int]  # of the whole, of which a corner may be sent
+    rows: list[str]
+    columns: list[str]
+    values: list[float | None]  # row by row; None is −∞
+
+
+class Equation(TypedDict):
+    """`link` says which cells of the operands make one cell of the result, which is the last of `matrices`."""
+
+    matrices: list[Matrix]
+    signs: list[str]  # between them
+    link: Link
+    cell: tuple[int, int]  # the one that it opens on
+    rule: str  # for one cell, with {0}, {1} for its operands
+    printed: bool
 
 
 class Sound(TypedDict):
@@ -132,7 +178,10 @@ class TraceView(TypedDict):
     """All that the player needs."""
 
     model: str
+    about: str  # the model and the input, as a saved figure names them
     source: str
+    families: list[Family]  # those that a server could show
+    encoder: EncoderView
     steps: int
     lanes: list[LaneView]
     weights: dict[str, HeadTable]  # the encoder's
@@ -146,4 +195,5 @@ class TraceView(TypedDict):
     sound: Sound | None
     notes: list[Node]
     below: list[Node]  # panels under the enlarged map
+    beside: list[Node]
     text: dict[str, str]

@@ -6,20 +6,25 @@ from functools import cache, partial
 import numpy as np
 
 from explorer.inference.replay import Head, layers_of
+from explorer.inference.trace import Trace
 from explorer.messages import Voice, catalogue
+from explorer.model.positions.sinusoidal import AddedPositions
 from explorer.views.frames import Frames
 from explorer.views.heads import describe_heads
 from explorer.views.lanes import Lane, decoder_name, family, footer, header
 from explorer.views.maps import Maps, name_of
 from explorer.views.nodes import h, pack
+from explorer.views.overview import decoder_inputs, encoder_view, family_of, predicted_length
 from explorer.views.own_code import adds_up, parts_notes
-from explorer.views.payloads import HeadTable, Kind, LaneView, Sound, TraceView
+from explorer.views.payloads import Family, HeadTable, Kind, LaneView, Sound, TraceView
 
+FAMILIES: dict[Family, str] = {"ar": "greedy", "nat": "nat-length", "training": "teacher-forced"}
 KINDS: tuple[Kind, ...] = ("encoder", "decoder", "cross")
 
 
 def player(
     lanes: Sequence[Lane],
+    model: str,
     say: Voice,
     budget: int,
     decoders: Sequence[str] = (),
@@ -34,6 +39,9 @@ def player(
     # A before and an after must be of the same head, so the user's edits have no say in which is shown.
     defaults = [{kind: (lane.original or lane.maps).most_telling(kind) for kind in KINDS} for lane in lanes]
     chosen = {*wanted, *(head for heads in defaults for head in heads.values())}
+    chosen |= {
+        heads["decoder"]._replace(layer=heads["cross"].layer) for heads in defaults
+    }  # the Overview has one layer
 
     def weights(maps: Maps, kinds: tuple[str, ...]) -> dict[str, HeadTable]:
         return {name_of(head): maps.send(head) for head in maps.heads(kinds) if whole or head in chosen}
@@ -43,6 +51,12 @@ def player(
         return {
             "name": f"{family(lane.trace, say)} · {decoder_name(lane.trace.decoder.name, say)}",
             "decoder": lane.trace.decoder.name,
+            "family": family_of(lane.trace),
+            "output": lane.trace.text,
+            "reference": lane.trace.tokenizer.join(getattr(lane.trace.decoder, "reference", ())),
+            "length": predicted_length(lane.trace),
+            "inputs": decoder_inputs(lane.maps),
+            "adds_positions": isinstance(lane.trace.replay.network.target_positions, AddedPositions),
             "frames": frames.build(),
             "slots": frames.slots,
             "widest": max((slot["label"] for slot in frames.slots), key=len),
@@ -56,10 +70,14 @@ def player(
     notes = dict.fromkeys(say(note) for lane in lanes for note in lane.trace.notes)
     return {
         "model": "",
+        "about": about(model, first.trace),
         "source": "",
+        "families": [name for name, decoder in FAMILIES.items() if decoder in decoders],
+        "encoder": encoder_view(first),
         "steps": max(lane.trace.passes for lane in lanes),
         "lanes": [lane_view(index, lane) for index, lane in enumerate(lanes)],
         "below": [],
+        "beside": [],
         "weights": weights(first, ("encoder",)),
         "descriptions": descriptions(first, ("encoder",), say),
         "whole": whole,
@@ -75,12 +93,24 @@ def player(
     }
 
 
+def about(model: str, trace: Trace) -> str:
+    return " · ".join(filter(None, [model, trace.source.text]))
+
+
 @cache
 def words(say: Voice) -> dict[str, str]:
     """The player's own labels. It fills in `{name}` itself."""
     return {
         key.removeprefix("player."): text for key, text in catalogue(say.language).items() if key.startswith("player.")
     }
+
+
+@cache
+def glossary(say: Voice) -> dict[str, tuple[str, str]]:
+    """For each term, a pattern for its forms, and what it means. A term without forms is for tokens or pictures."""
+    known = catalogue(say.language)
+    names = [key.removeprefix("term.") for key in known if key.startswith("term.") and not key.endswith(".forms")]
+    return {name: (known.get(f"term.{name}.forms", ""), known[f"term.{name}"]) for name in names}
 
 
 def descriptions(maps: Maps, kinds: tuple[str, ...], say: Voice) -> dict[str, str]:

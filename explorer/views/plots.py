@@ -55,7 +55,8 @@ def figure(
 
 def figure_card(title: str, say: Voice, *below: Any, height: int = 0, hint: str | None = None, **content: Any) -> Node:
     """`content` is `figure=` or `heatmap=`."""
-    caption = h("figcaption", h("h3", title, title=hint), h("details.saves", saves=say("player.save")))
+    saves = h("span.saves", saves="curves" if "figure" in content else "cells")
+    caption = h("figcaption", h("h3", title, title=hint), saves)
     selector = "div.plot" if "figure" in content else "div.heatmap"
     body = h(selector, role="img", aria_label=title, style=f"height:{height}px" if height else None, **content)
     return h("figure.card", caption, body, below)

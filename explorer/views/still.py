@@ -23,6 +23,8 @@ def still(maps: Maps, head: Head, say: Voice) -> Heatmap:
         "columns": {"labels": read} if head.kind == "decoder" else maps.axis.describe(say),
         "data": pack(weights, "<f4"),
         "top": maps.top(head),
+        "axes": (say(f"player.{head.kind}_rows"), say(f"player.{head.kind}_columns")),
+        "masked_text": say("player.masked"),
         "spectrogram": maps.axis.spectrogram() if head.kind == "cross" else None,
     }
 

@@ -18,7 +18,16 @@ export interface Pick {
 export interface InsideChoice {
   stop: string;
   layer: number;
+  head: number;
   column: number;
+}
+
+export interface LearningChoice {
+  answer: (string | null);
+  snapshot: (number | null);
+  matrix: string;
+  cell: ([number, number] | null);
+  rate: number;
 }
 
 export interface At {
@@ -51,7 +60,7 @@ export interface TrainChoice {
 }
 
 export interface Scene {
-  tab: ("decode" | "attention" | "inside" | "compare" | "train");
+  tab: ("overview" | "decode" | "attention" | "inside" | "compare" | "train");
   model: (string | null);
   source: (string | null);
   prompt: Record<string, string>;
@@ -60,6 +69,7 @@ export interface Scene {
   snapshot: (number | null);
   step: (number | null);
   lane: (0 | 1);
+  alone: boolean;
   picks: [(Pick | null), (Pick | null)];
   heads: Record<("encoder" | "decoder" | "cross"), [number, number]>;
   kind: ("encoder" | "decoder" | "cross");
@@ -67,9 +77,11 @@ export interface Scene {
   ranking: boolean;
   snapshot_slider: (number | null);
   inside: InsideChoice;
+  learning: LearningChoice;
   lesson: (string | null);
   lesson_step: number;
   language: string;
+  progress: Record<string, number>;
   clip: (string | null);
   code: string;
   own_parts: Record<string, boolean>;
@@ -92,6 +104,7 @@ export interface Setup {
   shown: string[];
   link_version: number;
   words: Record<string, Record<string, string>>;
+  glossary: Record<string, Record<string, [string, string]>>;
   upload_megabytes: number;
   code_milliseconds: number;
   plotly: string;
@@ -117,6 +130,23 @@ export interface PanelView {
   needs: string[];
   traced: boolean;
   always: boolean;
+}
+
+export interface Vectors {
+  data: string;
+  width: number;
+  top: number;
+}
+
+export interface EncoderView {
+  inputs: (Vectors | null);
+  outputs: Vectors;
+  adds_positions: boolean;
+}
+
+export interface LengthView {
+  count: number;
+  chance: string;
 }
 
 export interface HypothesisView {
@@ -174,6 +204,12 @@ export interface HeadTable {
 export interface LaneView {
   name: string;
   decoder: string;
+  family: ("ar" | "nat" | "training");
+  output: string;
+  reference: string;
+  length: (LengthView | null);
+  inputs: Vectors;
+  adds_positions: boolean;
   frames: Frame[];
   slots: SlotView[];
   widest: string;
@@ -209,7 +245,10 @@ export interface Sound {
 
 export interface TraceView {
   model: string;
+  about: string;
   source: string;
+  families: ("ar" | "nat" | "training")[];
+  encoder: EncoderView;
   steps: number;
   lanes: LaneView[];
   weights: Record<string, HeadTable>;
@@ -223,6 +262,7 @@ export interface TraceView {
   sound: (Sound | null);
   notes: PageNode[];
   below: PageNode[];
+  beside: PageNode[];
   text: Record<string, string>;
 }
 
@@ -235,10 +275,29 @@ export interface Heatmap {
   focus?: number;
   spectrogram?: (Spectrogram | null);
   masked_text?: string;
+  printed?: boolean;
+  axes?: [string, string];
 }
 
 export interface Thumbnail {
   data: string;
   keys: number;
   top: number;
+}
+
+export interface Matrix {
+  name: string;
+  shape: [number, number];
+  rows: string[];
+  columns: string[];
+  values: (number | null)[];
+}
+
+export interface Equation {
+  matrices: Matrix[];
+  signs: string[];
+  link: ("product" | "cell" | "softmax" | "join");
+  cell: [number, number];
+  rule: string;
+  printed: boolean;
 }

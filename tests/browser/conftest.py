@@ -53,7 +53,7 @@ def visit(browser, request):
     """Opens a page as a new visitor. A script error, or a request that leaves this computer, fails the test."""
     contexts, problems = [], []
 
-    def open_page(url=None, ready="#player[data-step]", **options):
+    def open_page(url=None, ready="#player[data-step]", opens="decode", **options):
         contexts.append(
             browser.new_context(**{"viewport": {"width": 1366, "height": 768}, "ignore_https_errors": True} | options)
         )
@@ -65,6 +65,8 @@ def visit(browser, request):
         page.on("request", lambda sent: local(sent.url) or problems.append(sent.url))
         page.goto(url or request.getfixturevalue("address"))
         page.wait_for_selector(ready)
+        if opens == "decode" and ready == "#player[data-step]" and "#v=" not in (url or ""):
+            page.locator("[role=tab]").nth(1).dispatch_event("click")  # in whichever language
         return page
 
     yield open_page

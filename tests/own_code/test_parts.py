@@ -74,7 +74,7 @@ def test_each_pass_shows_the_weights_that_it_really_had(load):
     trace = load("reverse").using(attention=spy).decode("3141592")
     really = [weights[0].numpy() for _, weights in calls[4::4]]  # after 2 encoder layers, the second self-attention
     maps = Maps(trace)
-    lane = player([Lane(maps)], say, 10**7)["lanes"][0]
+    lane = player([Lane(maps)], "", say, 10**7)["lanes"][0]
     for step, frame in enumerate(lane["frames"]):
         rows = [lane["slots"][slot]["row"] for slot in frame["hypotheses"][0]["slots"]]
         drawn = maps.table(Head("decoder", 1, 2))[rows, : step + 1] / 65535

@@ -6,7 +6,7 @@ import pytest
 import explorer
 from explorer.inference.replay import Head
 from explorer.training.experiments import EXPERIMENTS
-from explorer.ui.lessons.files import FOLDER, read_lessons
+from explorer.ui.lessons.files import FOLDER, TOUR, read_lessons
 from explorer.ui.scene import Scene
 from explorer.ui.state.visit import Visit
 from explorer.views.heads import describe_heads
@@ -43,12 +43,9 @@ def check(claim, visit):
         return vectors[first].equal(vectors[second])
 
     def looks(written, key):
-        return (
-            trace.source.tokens.labels[
-                maps.sheet(Head("cross", *visit.scene.heads["cross"]))[trace.tokens.index(written)].argmax()
-            ]
-            == key
-        )
+        chosen = visit.scene.heads.get("cross")
+        sheet = maps.sheet(Head("cross", *chosen) if chosen else maps.most_telling("cross"))
+        return trace.source.tokens.labels[sheet[trace.tokens.index(written)].argmax()] == key
 
     holds = {
         "output": lambda text: trace.text == str(text),
@@ -81,9 +78,8 @@ def check(claim, visit):
 def test_every_step_runs_and_every_claim_holds(visitor, name):
     page, lesson = visitor(sidebar="lessons"), LESSONS[name]
     assert {"predict", "try", "check"} <= {step.kind for step in lesson.steps}
-    page.set(
-        next(node[1]["set"] for node in walk(page.ask("sidebar").nodes) if node[1].get("set", {}).get("lesson") == name)
-    )
+    offers = walk(page.ask("header" if name == TOUR else "sidebar").nodes)
+    page.set(next(node[1]["set"] for node in offers if node[1].get("set", {}).get("lesson") == name))
     for index, step in enumerate(lesson.steps):
         assert page.scene["lesson_step"] == index and (step.claims or step.kind != "check")
         assert all(text.keys() == {"en", "zh"} for text in (lesson.title, step.text, *step.choices))

@@ -22,7 +22,7 @@ from explorer.views.axes import SourceAxis
 from explorer.views.cell import attention_row, explain_cell
 from explorer.views.comparison import comparison
 from explorer.views.heads import describe_heads, interest
-from explorer.views.inside.page import inside
+from explorer.views.inside.page import Chosen, inside
 from explorer.views.inside.route import route
 from explorer.views.lanes import Lane
 from explorer.views.maps import Maps
@@ -59,7 +59,7 @@ def traces(load, clip):
 def test_every_frame_of_the_player_holds_the_traces_own_numbers(load, clip, decoder):
     model, source = (load("speech"), clip) if decoder == "ctc" else (load("translate"), SENTENCE)
     trace = model.decode(source, decoder, **{"reference": "The boys play."} if decoder == "teacher-forced" else {})
-    (lane,) = json.loads(json.dumps(player([Lane(Maps(trace))], say, budget=10**7)))["lanes"]
+    (lane,) = json.loads(json.dumps(player([Lane(Maps(trace))], "", say, budget=10**7)))["lanes"]
     assert len(lane["frames"]) == trace.passes
     for step, frame in enumerate(lane["frames"]):
         for place, hypothesis in enumerate(frame["hypotheses"]):
@@ -127,7 +127,7 @@ def test_cross_attention_moves_along_the_sound_and_a_token_plays_its_own_word(lo
 def test_whisper_is_sent_pooled_with_its_padding_as_one_column(traces):
     trace = traces("openai/whisper-tiny")
     maps, axis = Maps(trace), SourceAxis(trace.source)
-    sent = player([Lane(maps)], say, budget=400_000)
+    sent = player([Lane(maps)], "", say, budget=400_000)
     head = Head("cross", *sent["lanes"][0]["default_heads"]["cross"])
     assert head in trace.replay.aligned and sent["keys"]["labels"][-1] == "padding" and len(json.dumps(sent)) < 1e6
     assert axis.group > 1 and axis.seconds[-1] == pytest.approx(trace.source.clip.seconds, abs=0.011)
@@ -148,7 +148,7 @@ def test_the_paper_preset_at_128_tokens_sends_under_5_megabytes():
         Lane(Maps(model.decode(source, "teacher-forced", reference=source))),
         Lane(Maps(model.decode(source, "nat-length", length=128))),
     ]
-    sent = player(lanes, say, BUDGET)
+    sent = player(lanes, "", say, BUDGET)
     thumbnails = [lanes[0].maps.thumbnail(head, 0, 0) for head in lanes[0].maps.heads()]
     assert not sent["whole"] and len(json.dumps([sent, thumbnails])) < 5e6
 
@@ -189,7 +189,7 @@ def test_the_encoders_heatmap_is_what_its_forward_pass_computed(traces, name):
 
 
 def test_the_rotation_stop_shows_a_rotation_by_the_stated_angles(traces):
-    (shown,) = heatmaps(inside(Maps(traces("rotary")), 0, (0, 0, 0), "encoder.self.rotation", 0, 3, say))
+    (shown,) = heatmaps(inside(Maps(traces("rotary")), 0, (0, 0, 0), Chosen("encoder.self.rotation", 0, 3), say))
     before, after = (shown[name].astype(np.float64).view(complex) for name in ("q", "R q"))
     np.testing.assert_allclose(after, before * np.exp(1j * 3 / 10 ** (np.arange(0, 16, 2) / 16)), atol=1e-4)
 
@@ -211,11 +211,13 @@ def test_the_sound_stops_formula_gives_its_spectrogram_and_whispers_guess_is_exp
     power = to_mel(
         power_spectrum(trace.source.clip.samples, trace.source.clip.config), trace.source.clip.config
     ).numpy()
-    assert "x = 1 + 2 · max(dB, −50) / 50" in text_of(inside(Maps(trace), 0, (0, 0, 0), "encoder.sound", 0, 0, say))
+    assert "x = 1 + 2 · max(dB, −50) / 50" in text_of(
+        inside(Maps(trace), 0, (0, 0, 0), Chosen("encoder.sound", 0, 0), say)
+    )
     decibels = 10 * np.log10(power / power.max() + 1e-20)
     np.testing.assert_allclose(trace.source.clip.spectrogram, 1 + 2 * np.maximum(decibels, -50) / 50, atol=1e-4)
     hiss = load("openai/whisper-tiny").decode(np.random.default_rng(0).normal(0, 0.01, 16_000).astype(np.float32))
-    lens = text_of(inside(Maps(hiss), 0, (2, 0, 0), "decoder.lens", 0, 0, say))
+    lens = text_of(inside(Maps(hiss), 0, (2, 0, 0), Chosen("decoder.lens", 0, 0), say))
     assert "<|nocaptions|> ✗" in lens and f"likeliest allowed {hiss.tokens[0]}" in lens
 
 
@@ -243,8 +245,8 @@ def test_a_masked_cell_says_so(traces):
 )
 def test_every_stop_shows_formula_shape_and_real_source(traces, name):
     maps = Maps(traces(name))
-    for index, stop in enumerate(route(maps.trace.replay.network)):
-        nodes = inside(maps, 0, (maps.trace.passes - 1, 0, 0), stop.name, 1, 2, Voice(["en", "zh"][index % 2]))
+    for index, stop in enumerate(route(maps.trace.replay.network)[:-1]):  # the last is a panel of its own
+        nodes = inside(maps, 0, (maps.trace.passes - 1, 0, 0), Chosen(stop.name, 1, 2), Voice(["en", "zh"][index % 2]))
         classes = {node[1].get("class") for node in walk(json.loads(json.dumps(nodes)))}
         code = [text_of(node[2]) for node in walk(nodes) if node[0] == "code"]
         assert (
@@ -257,7 +259,7 @@ def test_the_walk_adds_up_from_stop_to_stop(traces):
     maps, network = Maps(trace), trace.replay.network
 
     def at(stop):
-        return inside(maps, 0, (3, 0, 2), f"decoder.{stop}", 0, 0, say)
+        return inside(maps, 0, (3, 0, 2), Chosen(f"decoder.{stop}", 0, 0), say)
 
     close = np.testing.assert_allclose
     (embedded,), (placed, _), (normed,), (summed,) = map(

@@ -14,10 +14,15 @@ from explorer.ui.lessons.checks import among, check_show
 from explorer.ui.scene import InsideChoice, LaneChoice, Pick, Shown
 
 FOLDER = Path(__file__).parent
+TOUR = "tour"  # the lesson that the header's button starts
 Text = str | Annotated[dict[str, str], Field(min_length=1)]
 POINTS = {
     "input": "#source, #sound",
     "transport": ".transport .buttons",
+    "encoder_stack": "#overview g.encoder",
+    "decoder_stack": "#overview g.decoder",
+    "ribbons": '#overview [data-block="cross"]',
+    "switch": ".switch",
     "lanes": ".lanes",
     "lane1": ".lane.lane0",
     "lane2": ".lane.lane1",

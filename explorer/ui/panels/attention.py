@@ -50,8 +50,11 @@ def cell(visit: Visit) -> Reply:
             zip(("cell.row", "cell.column"), sides, weights.shape, (row, column), strict=True)
         )
     )
-    heading = h("div.wraps", h("h2", say("cell.title")), pickers, h("small", say("cell.hint")))
-    return Reply([heading, *explain_cell(maps, head, at.frame, at.hypothesis, (row, column), say)])
+    title = h("div.wraps", h("h2.grows", say("cell.title")), h("span.saves", saves="drawing"))
+    heading = title, h("div.wraps", pickers, h("small.control", say("cell.hint")))
+    explained = explain_cell(maps, head, at.frame, at.hypothesis, (row, column), say)
+    about = head_name(head, say, maps.is_masked(mode))
+    return Reply([h("div.cell", heading, explained, data_title=say("cell.title"), data_about=about)])
 
 
 @panel("at.lane", "at.head", "ranking", traced=True)

@@ -37,6 +37,7 @@ def bar(visit: Visit) -> Reply:
             sound_entry(visit) if listens else text_entry(visit),
             *prompts,
             h("div.examples", bool(examples) and h("span.side", say(label)), examples),
+            h("span", hidden=True, data_replays=bool(checkpoint.snapshots)),
             h("p.about", about in catalogue("en") and say(about), fleeting and [" ", h("b", say("models.fleeting"))]),
         ]
     )

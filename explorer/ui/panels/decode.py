@@ -41,10 +41,10 @@ def notes(visit: Visit, lanes: list[Lane]) -> list[Node]:
         instead = say("code.instead", name=decoder_name(lanes[index].trace.decoder.name, say))
         found.append(h("p.note.error", say(fault), " ", instead, role="alert"))
     if not checkpoint.engine.training_range.nat:
-        found.append(h("p.note.mild", say("note.ar_only")))
+        found.append(h("p.note.mild.detail", say("note.ar_only")))
     smoothing = checkpoint.training and checkpoint.training.settings.get("label_smoothing")
     if smoothing and any(lane.trace.decoder.random or lane.trace.steps[0].role == "teach" for lane in lanes):
-        found.append(h("p.note.mild", say("note.smoothing", share=smoothing)))
+        found.append(h("p.note.mild.detail", say("note.smoothing", share=smoothing)))
     if visit.off:
         back = h("button.small", say("ablate.all_on"), set={"off": []})
         found.append(h("p.note", say("note.heads_off", count=len(visit.off)), back))
@@ -60,10 +60,10 @@ def trace(visit: Visit, _: Any = None) -> Reply:
     if visit.checkpoint.engine.processor.audio and not (visit.clip or visit.examples):
         return Reply(notice=visit.say("error.needs_clip"))
     lanes = [visit.lane(0), visit.lane(1)]
-    view = player(lanes, visit.say, BUDGET, visit.engine(None).decoders, wanted_heads(visit))
+    view = player(lanes, visit.model_caption, visit.say, BUDGET, visit.engine(None).decoders, wanted_heads(visit))
     view["model"], view["source"] = visit.model_name, visit.text
     view["notes"] += notes(visit, lanes)
-    view["below"] = [ablation.place(), cell.place()]
+    view["below"], view["beside"] = [ablation.place()], [cell.place()]
     return Reply(data=view)
 
 

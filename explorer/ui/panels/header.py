@@ -3,7 +3,9 @@
 from typing import get_args
 
 from explorer.messages import LANGUAGES, Voice
+from explorer.ui.lessons.files import TOUR
 from explorer.ui.panels.registry import panel
+from explorer.ui.panels.sidebar import going_to
 from explorer.ui.scene import Tab
 from explorer.ui.state.replies import Reply
 from explorer.ui.state.visit import Visit
@@ -21,7 +23,9 @@ def header(visit: Visit) -> Reply:
         h("button", say(f"sidebar.{name}"), act="sidebar", args=name, aria_expanded=str(scene.sidebar == name).lower())
         for name in ("lessons", "share")
     )
+    start = going_to(visit, TOUR, visit.site.lessons[TOUR], 0) | {"sidebar": "lessons"}
+    tour = h("button.primary#tour", say("header.tour"), set=start)
     following = [*LANGUAGES, *LANGUAGES][list(LANGUAGES).index(scene.language) + 1]
     title = Voice(following)("header.language")
     switch = h("button#language", " | ".join(LANGUAGES.values()), act="next_language", title=title)
-    return Reply([h("h1", "Seq2Seq Explorer"), h("div", tabs, role="tablist"), h("div.wraps", openers, switch)])
+    return Reply([h("h1", "Seq2Seq Explorer"), h("div", tabs, role="tablist"), h("div.wraps", tour, openers, switch)])

@@ -9,7 +9,7 @@ from explorer.ui.panels.models import models
 from explorer.ui.panels.runs import runs
 from explorer.ui.panels.sidebar import sidebar
 from explorer.ui.panels.snapshots import snapshots
-from explorer.ui.panels.train import train
+from explorer.ui.panels.train import experiments, train
 from explorer.views.nodes import Node, h
 
 
@@ -23,6 +23,6 @@ def layout() -> list[Node]:
         h("div#player", owned=True, hidden=True),
         inside.place(tab="inside"),
         compare.place(tab="compare"),
-        h("div.train", train.place(), runs.place(), models.place(), snapshots.place(), data_tab="train"),
+        h("div.train", (part.place() for part in (train, runs, experiments, snapshots, models)), data_tab="train"),
     )
     return [header.place("header"), h("div.columns", main, sidebar.place("aside"))]

@@ -43,7 +43,7 @@ def runs(visit: Visit) -> Reply:
         nodes += [*cards, *dashboard(visit, watched[0])]
     if parts := sorted({name for run in watched for name in run.record.parts}):
         nodes.append(h("span", hidden=True, data_stamp=say("code.replaced", names=", ".join(parts))))
-    reply = Reply(nodes or [h("p.card.hint", say("run.none"))], again=400 * any(run.going for run in own))
+    reply = Reply(nodes, again=400 * any(run.going for run in own))
     reply.held = str(hash(tuple((run.id, run.record.name, run.report.get("ended")) for run in own if not run.going)))
     for run in (run for run in own if run.id == choice.awaiting and run.path):
         if visit.scene.tab == "train":
@@ -160,6 +160,7 @@ def dashboard(visit: Visit, run: OwnModel) -> list[Node]:
             figure_card(say("run.losses"), say, figure=loss_figure(history, steps, nat, say), height=250),
             figure_card(say("run.accuracy", count=report["checked"]), say, figure=accuracy, height=250),
             figure_card(head_name(Head(*report["head"]), say), say, forming, heatmap=report["heatmap"], height=232),
+            data_about=run.title(say),
         ),
         h("div.card#samples", table([header, *rows])),
     ]

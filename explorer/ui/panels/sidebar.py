@@ -5,7 +5,7 @@ from typing import Any
 from explorer.exercises import EXERCISES
 from explorer.exercises.starters import starter
 from explorer.messages import ExplorerError
-from explorer.ui.lessons.files import POINTS, Lesson, LessonStep, Text
+from explorer.ui.lessons.files import POINTS, TOUR, Lesson, LessonStep, Text
 from explorer.ui.panels.registry import action, panel
 from explorer.ui.panels.share import share
 from explorer.ui.scene import NEW_SCENE
@@ -15,7 +15,7 @@ from explorer.ui.state.visit import Visit
 from explorer.views.nodes import Node, h
 
 
-@panel("sidebar", "lesson", "lesson_step", "answer", "model", "clip", "train.watch", "changes", always=True)
+@panel("sidebar", "lesson", "lesson_step", "progress", "answer", "model", "clip", "train.watch", "changes", always=True)
 def sidebar(visit: Visit) -> Reply:
     if visit.scene.sidebar == "share":
         try:
@@ -51,14 +51,17 @@ def runs_of(visit: Visit, experiment: str) -> list[str]:
     return [run.id for run in visit.own_models() if run.record.experiment == experiment][-2:]
 
 
+def entry(visit: Visit, name: str, lesson: Lesson) -> Node:
+    """A lesson that was left half-way goes on from there."""
+    reached, count = visit.scene.progress.get(name, 0), len(lesson.steps)
+    done = name in visit.scene.progress and reached + 1 >= count
+    opening = going_to(visit, name, lesson, 0 if done else reached) | {"answer": None}
+    place = visit.say("lesson.done") if done else reached and visit.say("lesson.place", number=reached + 1, count=count)
+    return h("li", h("button.case", in_language(lesson.title, visit), set=opening), place and h("small.reached", place))
+
+
 def contents(visit: Visit) -> list[Node]:
-    items = (
-        h(
-            "li",
-            h("button.case", in_language(lesson.title, visit), set=going_to(visit, name, lesson, 0) | {"answer": None}),
-        )
-        for name, lesson in visit.site.lessons.items()
-    )
+    items = (entry(visit, name, lesson) for name, lesson in visit.site.lessons.items() if name != TOUR)
     return [h("h2", visit.say("sidebar.lessons")), h("p.hint", visit.say("lesson.intro")), h("ol", items)]
 
 
@@ -89,6 +92,8 @@ def step_nodes(visit: Visit, lesson: Lesson) -> list[Node]:
         )
     else:
         onward = h("button.primary", say("lesson.finish"), set={"lesson": None})
+    if name == TOUR and index + 1 == len(lesson.steps):
+        onward[1]["set"]["sidebar"] = None
     earlier = going_to(visit, name, lesson, index - 1) if index else {"lesson": None}
     back = h("button", say("lesson.back"), set=earlier, data_in_turn="back")
     experiment = experiment_at(lesson, index)

@@ -74,7 +74,6 @@ def train(visit: Visit) -> Reply:
             teacher_picker(visit),
             h("button.small", say("train.reset"), set={"train.settings": kept}),
         ),
-        h("details#experiments", h("summary", say("train.experiments")), experiments(visit)),
     )
     if task is OWN_TASK:
         return Reply([form, *filter(None, [first_pairs])])
@@ -91,9 +90,21 @@ def teacher_picker(visit: Visit) -> Node | None:
     return h("p", label) if models else None
 
 
-def experiments(visit: Visit) -> Node:
-    buttons = (h("button", visit.say(f"experiment.{name}"), act="start_experiment", args=name) for name in EXPERIMENTS)
-    return h("div", h("p.hint", visit.say("train.experiments_text")), h("div.wraps", buttons))
+@panel()
+def experiments(visit: Visit) -> Reply:
+    say = visit.say
+    cards = (
+        h(
+            "button.experiment",
+            h("b", say(f"experiment.{name}")),
+            h("small", say(f"experiment.{name}.question")),
+            act="start_experiment",
+            args=name,
+        )
+        for name in EXPERIMENTS
+    )
+    heading = h("div.wraps", h("h2", say("train.experiments")), h("span.hint", say("train.experiments_text")))
+    return Reply([heading, h("div#experiments", cards)])
 
 
 def is_run_of(own: OwnModel, plan: Plan, experiment: str) -> bool:

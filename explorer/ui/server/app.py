@@ -24,7 +24,7 @@ from explorer.ui.server.requests import answer, setup
 from explorer.ui.state.limits import PRIVATE, SHARED
 from explorer.ui.state.site import Site
 from explorer.ui.store.scratch import app_folder
-from explorer.views.linker import link, web_file
+from explorer.views.linker import link, styles
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,7 @@ def launch(hosting: Hosting) -> None:
             ssl_verify=False,  # of Gradio's call to itself at start; a classroom's certificate is self-signed
             max_file_size=site.limits.upload_megabytes << 20,
             theme=gr.themes.Base(font=["system-ui", "sans-serif"], font_mono=["ui-monospace", "monospace"]),
-            head=f"<style>{web_file('styles/player.css')}{web_file('styles/app.css')}</style>",
+            head=f"<style>{styles('player', 'overview', 'app')}</style>",
             footer_links=[],
             run_history=False,
             ssr_mode=False,

@@ -17,7 +17,7 @@ from explorer.ui.state.caches import Pending
 from explorer.ui.state.replies import Reply, Setup
 from explorer.ui.state.site import Site
 from explorer.ui.state.visit import Visit
-from explorer.views.player import words
+from explorer.views.player import glossary, words
 
 log = logging.getLogger(__name__)
 # Small models decode in Python more than in torch, so threads would only take turns, slowly. Large ones queue apart.
@@ -40,6 +40,7 @@ def setup(site: Site, plotly: str) -> Setup:
         "shown": list(Shown.model_fields),
         "link_version": share.VERSION,
         "words": {language: words(Voice(language)) for language in LANGUAGES},
+        "glossary": {language: glossary(Voice(language)) for language in LANGUAGES},
         "upload_megabytes": site.limits.upload_megabytes,
         "code_milliseconds": (3000 if site.limits.shared else 300) if site.code.current().files else 0,
         "plotly": plotly,

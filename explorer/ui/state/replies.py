@@ -36,6 +36,7 @@ class Setup(TypedDict):
     shown: list[str]
     link_version: int
     words: dict[str, dict[str, str]]  # by language
+    glossary: dict[str, dict[str, tuple[str, str]]]
     upload_megabytes: int
     code_milliseconds: int  # between two looks at the user's files; 0 if there are none
     plotly: str

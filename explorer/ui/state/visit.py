@@ -139,6 +139,13 @@ class Visit:
             return own.title(self.say)
         return self.say(f"task.{self.model_name}") if self.model_name in self.site.bundled else self.model_name
 
+    @property
+    def model_caption(self) -> str:
+        """With what has been done to it, for a figure that leaves the page."""
+        step, off = self.scene.snapshot, len(self.off)
+        altered = [self.say("note.snapshot", step=step)] * (step is not None)
+        return " · ".join([self.model_title, *altered, *[self.say("note.heads_off", count=off)] * bool(off)])
+
     @cached_property
     def checkpoint(self) -> Checkpoint:
         checkpoint = self.opened[1]

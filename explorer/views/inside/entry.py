@@ -12,10 +12,13 @@ from explorer.model.modes import Mode
 from explorer.model.positions.sinusoidal import AddedPositions, Sinusoidal
 from explorer.views.axes import matrix, numbered, time_ticks
 from explorer.views.cell import vectors
+from explorer.views.inside.equations import board_card
 from explorer.views.inside.route import scheme_of
 from explorer.views.inside.walk import Walk, code, first_numbers, formula, helpers_of, shape
-from explorer.views.nodes import h, table
+from explorer.views.nodes import Node, h, table
 from explorer.views.plots import figure, figure_card, line
+
+NEAREST = 8
 
 
 def tokens(walk: Walk) -> list[Any]:
@@ -101,8 +104,21 @@ def embedding(walk: Walk) -> list[Any]:
         formula(scaled),
         shape(walk.say, x.shape, "tokens", "width"),
         vectors(walk.say("inside.values"), shown, walk.say, *(first_numbers(*entry) for entry in shown.items())),
+        nearest(walk),
         code(Embedding.forward),
     ]
+
+
+def nearest(walk: Walk) -> Node:
+    """The tokens whose rows of the table point most nearly the same way."""
+    trace, rows = walk.maps.trace, walk.network.embedding.table.detach()
+    token = int(trace.source.values[walk.column]) if walk.stop.side == "encoder" else walk.read[walk.column]
+    cosines = rows @ rows[token] / (rows.norm(dim=1) * rows[token].norm()).clamp(min=1e-9)
+    best, others = cosines.index_fill(0, rows.new_tensor([token]).long(), -2).topk(min(NEAREST, len(rows) - 1))
+    cells = [[walk.say("inside.token"), *map(trace.tokenizer.label, others.tolist())]]
+    cells.append([walk.say("inside.cosine"), *(f"{cosine:.2f}" for cosine in best.tolist())])
+    title = walk.say("inside.nearest", token=trace.tokenizer.label(token))
+    return board_card(title, table(cells, "table.numbers#nearest"), h("p.hint", walk.say("inside.nearest_text")))
 
 
 def positions(walk: Walk) -> list[Any]:

@@ -13,6 +13,8 @@ from explorer.model.probe import Probe
 from explorer.own_code.decoder import OwnDecoder
 from explorer.views.axes import matrix
 from explorer.views.cell import vectors
+from explorer.views.inside.equations import Tokens, board_card
+from explorer.views.inside.matrices import board_of
 from explorer.views.inside.walk import Walk, code, formula, own_source, shape
 from explorer.views.nodes import Node, bar, h, percent, table
 from explorer.views.plots import figure_card
@@ -33,12 +35,18 @@ def softmax(walk: Walk) -> list[Any]:
         [label(token) + " ✗" * (not allowed[token]), f"{own[token]:.2f}", h("span.choice", bar(share), percent(share))]
         for share, token in zip(best.tolist(), tokens.tolist(), strict=True)
     ]
+    board, embedding = board_of(walk), walk.network.embedding
+    likeliest = Tokens(range(len(tokens)), list(map(label, tokens.tolist())), len(own))
+    product: list[Any] = [board.matrix("x", walk.of_token(states) * embedding.output_scale), "×"]
+    product += [board.matrix("Eᵀ", embedding.table[tokens].T, columns=likeliest), "="]
+    product.append(board.matrix("logits", own[tokens], columns=likeliest))
     unused = walk.picked[0] is not Mode.AR and walk.read[walk.column] == walk.picked[1][walk.column].written
     return [
         h("p", say("stop.softmax.text", size=len(own)), unused and " " + say("stop.softmax.unused")),
         formula(f"logits = x Eᵀ{f' / √{states.size(-1)}' * walk.network.config.scale_output},   p = softmax(logits)"),
         shape(say, logits.shape, "positions", "vocabulary"),
         vectors(say("inside.values"), {"x": walk.of_token(states)}, say),
+        board.printed and board_card(say("matrices.logits"), board.equation(product, "product")),
         h("div.card", table([[say("inside.token"), "logit", "p"], *rows], "table.numbers")),
         not allowed[tokens].all() and h("p.hint", say("stop.banned")),
         isinstance(decoder := walk.maps.trace.decoder, OwnDecoder) and own_source(decoder.own),
@@ -95,7 +103,7 @@ def masks(walk: Walk) -> list[Any]:
         for row, length in enumerate(lengths):
             labels = [*trace.tokenizer.labels(read[:length]), *["PAD"] * (len(read) - length)]
             spec = matrix(torch.where(visible[row], 1.0, torch.nan), labels, labels, top=2.5)
-            spec["masked_text"] = say("player.masked")
+            spec |= {"masked_text": say("player.masked"), "printed": False}
             cards.append(figure_card(say(name, number=row + 1), say, heatmap=spec, height=190))
     own = walk.parts.get("look_ahead_mask")
     return [

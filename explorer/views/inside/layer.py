@@ -11,6 +11,7 @@ from explorer.model.layers import AddAndNorm, FeedForward, make_norm
 from explorer.model.positions.base import InAttention
 from explorer.views.axes import matrix
 from explorer.views.cell import vectors
+from explorer.views.inside.matrices import attention_matrices, feed_forward_matrices
 from explorer.views.inside.route import scheme_of
 from explorer.views.inside.walk import Walk, code, first_numbers, formula, helpers_of, shape
 from explorer.views.nodes import h
@@ -57,6 +58,8 @@ def attention(walk: Walk) -> list[Any]:
         h("p", say(f"stop.attention.{kind}"), " ", say("stop.attention.heads", heads=config.heads, size=size)),
         formula(f"headᵢ = softmax({product}{f' / √{size}' * config.scale_scores}{' + bias' * biased}) Vᵢ"),
         formula("y = concat(head₁, …, headₕ) Wᴼ" + " + b" * has_biases(walk)),
+        attention_matrices(walk),
+        h("h2", say("inside.followed", token=walk.labels[walk.column])),
         walk.beside_built_in("joined", "split_heads", "attention", "join_heads"),
         shape(say, query.shape, "heads", "positions", "numbers"),
         vectors(say("inside.split"), dict(zip(names, query[0, :, walk.position], strict=True)), say),
@@ -84,6 +87,7 @@ def feed_forward(walk: Walk) -> list[Any]:
     return [
         h("p", say("stop.feed_forward.text", width=config.width, size=config.feed_forward, active=active)),
         rule,
+        feed_forward_matrices(walk, x, hidden, change),
         shape(say, hidden.shape, "positions", "numbers"),
         vectors(say("inside.hidden"), {"h": walk.of_token(hidden)}, say),
         vectors(
@@ -123,6 +127,9 @@ def norm(walk: Walk) -> list[Any]:
         if config.norm_kind == "layer"
         else f"y = x / RMS · γ,   RMS = {deviation:.3f}"
     )
+    around = f"{side}.{walk.layer}.around_{walk.stop.sublayer}{'_attention' * (walk.stop.sublayer != 'feed_forward')}"
+    module = walk.network.get_submodule(f"{around}.norm" if walk.stop.sublayer else f"{side}_norm")
+    learned = dict(zip("γβ", (weight.detach().cpu() for weight in module.parameters()), strict=False))
     return [
         h(
             "p",
@@ -133,6 +140,6 @@ def norm(walk: Walk) -> list[Any]:
         formula(rule),
         walk.beside_built_in("normed" if walk.stop.sublayer else "output", "layer_norm"),
         shape(say, after.shape, "positions", "width"),
-        vectors(say("inside.values"), {"x": x, "y": y}, say, first_numbers("x", x), first_numbers("y", y)),
+        vectors(say("inside.values"), {"x": x, **learned, "y": y}, say, first_numbers("x", x), first_numbers("y", y)),
         code(*[make_norm] * ("layer_norm" not in walk.parts), *[AddAndNorm.forward] * bool(walk.stop.sublayer)),
     ]

@@ -1,12 +1,12 @@
 """The diagram, the token picker and the chosen stop."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from explorer.inference.replay import layers_of
 from explorer.messages import Voice
 from explorer.views.inside import entry, exit, layer
-from explorer.views.inside.route import diagram, route, title
+from explorer.views.inside.route import ASIDES, diagram, route, title
 from explorer.views.inside.walk import Walk
 from explorer.views.maps import Maps
 from explorer.views.nodes import Node, h, select
@@ -29,15 +29,23 @@ PAGES: dict[str, Callable[[Walk], list[Any]]] = {
 MOST_CHIPS = 30
 
 
+class Chosen(NamedTuple):
+    stop: str
+    layer: int
+    column: int  # of the source
+    head: int = 0
+
+
 def inside(
-    maps: Maps, lane: int, at: tuple[int, int, int], name: str, number: int, source_column: int, say: Voice
+    maps: Maps, lane: int, at: tuple[int, int, int], chosen: Chosen, say: Voice, learning: Node | None = None
 ) -> list[Node]:
-    """`at` is the pass, hypothesis and slot in view; `name` the stop; `number` its layer."""
+    """`at` is the pass, hypothesis and slot in view. `learning` is the content of the stop of that name."""
+    name, number, source_column, head = chosen
     config, (step, hypothesis, slot) = maps.config, at
     stops = route(maps.trace.replay.network)
     place = next((index for index, stop in enumerate(stops) if stop.name == name), 1)
     stop, causal = stops[place], maps.is_masked(maps.trace.steps[step].mode)
-    walk = Walk(maps, step, hypothesis, stop, min(number, layers_of(stop.side, config) - 1), 0, say)
+    walk = Walk(maps, step, hypothesis, stop, min(number, layers_of(stop.side, config) - 1), 0, say, head)
     walk.column = min(source_column if stop.side == "encoder" else slot, len(walk.labels) - 1)
 
     def onward(key: str, by: int) -> Node:
@@ -56,16 +64,14 @@ def inside(
         return h("button", say(key), set={"inside.stop": stops[to].name, "inside.layer": depth}, data_in_turn=key)
 
     where = say(f"inside.{stop.side}") + (f", {say('player.layer', number=walk.layer + 1)}" if stop.sublayer else "")
-    heading = h(
-        "div.wraps",
-        h("h2.grows", f"{where}: {title(stop, walk.network, causal, say)}"),
-        onward("inside.back", -1),
-        onward("inside.next", 1),
-    )
-    picker = stop.part not in ("lens", "masks") and token_picker(walk, lane)
+    named = f"{where}: " * (stop.part != "learning") + title(stop, walk.network, causal, say)
+    buttons = onward("inside.back", -1), onward("inside.next", 1), h("span.saves", saves="drawing")
+    heading = h("div.wraps.kinds", h("h2.grows", named), buttons)
+    picker = stop.part not in ASIDES and token_picker(walk, lane)
+    content = learning if stop.part == "learning" else PAGES[stop.part](walk)
     return [
         diagram(stops, stop, number, walk.network, causal, say),
-        h(f"div.stop-page.lane{lane}", heading, picker, PAGES[stop.part](walk)),
+        h(f"div.stop-page.lane{lane}", heading, picker, content, data_title=named, data_about=named),
     ]
 
 

@@ -9,6 +9,8 @@ from explorer.model.positions.sinusoidal import AddedPositions
 from explorer.model.transformer import Transformer
 from explorer.views.nodes import Node, h, select
 
+ASIDES = ("lens", "masks", "learning")  # stops that are no part of the model
+
 
 class Stop(NamedTuple):
     side: str  # "encoder" or "decoder"
@@ -42,7 +44,7 @@ def route(network: Transformer) -> list[Stop]:
                 for part in (["norm", *parts] if config.norm == "before" else [*parts, "norm"])
             ]
         stops += [Stop(side, "norm")] * (config.norm == "before")
-    return [*stops, Stop("decoder", "softmax"), Stop("decoder", "lens"), Stop("decoder", "masks")]
+    return [*stops, Stop("decoder", "softmax"), *(Stop("decoder", part) for part in ASIDES)]
 
 
 def title(stop: Stop, network: Transformer, causal: bool, say: Voice) -> str:
@@ -66,7 +68,7 @@ def diagram(stops: list[Stop], chosen: Stop, layer: int, network: Transformer, c
 
     def stack(side: str) -> Node:
         own, count = (
-            [stop for stop in stops if stop.side == side and stop.part not in ("lens", "masks")],
+            [stop for stop in stops if stop.side == side and stop.part not in ASIDES],
             layers_of(side, config),
         )
         sublayers = []
@@ -87,14 +89,12 @@ def diagram(stops: list[Stop], chosen: Stop, layer: int, network: Transformer, c
             f"{say(f'inside.{side}')}: {say('player.layers')}", "inside.layer", numbers, min(layer, count - 1)
         )
         outside = [stop for stop in own if not stop.sublayer]
-        leaves = side == "encoder" and h("span.flow", say("inside.flow"))
         return h(
             "div.stack",
             h("h3", say(f"inside.{side}")),
             map(box, outside[:3]),
             h("div.layer", sublayers, picker),
             map(box, outside[3:]),
-            leaves,
         )
 
     shape = say(
@@ -104,11 +104,14 @@ def diagram(stops: list[Stop], chosen: Stop, layer: int, network: Transformer, c
         size=config.width // config.heads,
         feed_forward=config.feed_forward,
     )
-    extras = h("div.wraps", (box(stop) for stop in stops if stop.part in ("lens", "masks")))
+    extras = h(
+        "div.wraps.kinds", (box(stop) for stop in stops if stop.part in ASIDES), h("span.saves", saves="drawing")
+    )
     return h(
         "nav.card.diagram",
         extras,
-        h("div.stacks", stack("encoder"), stack("decoder")),
+        h("div.stacks", stack("encoder"), stack("decoder"), h("svg", wire=True, aria_hidden="true")),
         h("small", shape),
         aria_label=say("inside.diagram"),
+        data_title=say("inside.diagram"),
     )

@@ -5,12 +5,14 @@ import inspect
 import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from pygments.lexers.python import PythonLexer
+from pygments.token import Token, is_token_subtype
 from torch import Tensor
 
 from explorer.analysis.differences import built_in_replay
@@ -27,6 +29,14 @@ from explorer.views.inside.route import Stop
 from explorer.views.maps import Maps
 from explorer.views.nodes import Node, h
 
+CODE_COLOURS = {
+    Token.Comment: "comment",
+    Token.Keyword: "keyword",
+    Token.Operator.Word: "keyword",
+    Token.Literal: "literal",
+    Token.Name.Function: "defined",
+}
+
 
 @dataclass
 class Walk:
@@ -37,6 +47,7 @@ class Walk:
     layer: int
     column: int  # the token's place among `labels`
     say: Voice
+    head: int = 0
 
     @property
     def network(self) -> Transformer:
@@ -116,7 +127,8 @@ def shape(say: Voice, sizes: Sequence[int], *axes: str) -> Node:
 
 
 def first_numbers(name: str, vector: Tensor) -> Node:
-    return h("p.shape.values", f"{name} = [{', '.join(f'{x:.3f}' for x in vector[:6].tolist())}, …]")
+    numbers = [f"{x:.3f}" for x in vector[: 8 if len(vector) <= 8 else 6].tolist()] + ["…"] * (len(vector) > 8)
+    return h("p.shape.values", f"{name} = [{', '.join(numbers)}]")
 
 
 @cache
@@ -135,10 +147,26 @@ def helpers_of(part: object) -> list[Callable[..., Any]]:
     return [function for _, function in functions if function.__module__.startswith("explorer.")]
 
 
+@lru_cache(maxsize=128)
+def highlighted(source: str) -> Node:
+    """Each line is a block of its own, so that a long one wraps under its own indent."""
+    lines: list[list[Any]] = [[]]
+    for kind, text in PythonLexer().get_tokens(source):
+        colour = next((name for general, name in CODE_COLOURS.items() if is_token_subtype(kind, general)), None)
+        for part in text.splitlines(keepends=True):
+            lines[-1].append(h(f"span.{colour}", part) if colour else part)
+            if part.endswith("\n"):
+                lines.append([])
+    indents = (len(line) - len(line.lstrip(" ")) for line in source.strip("\n").splitlines())
+    blocks = (
+        h("span.line", line, style=f"--indent:{indent + 4}ch") for line, indent in zip(lines, indents, strict=False)
+    )
+    return h("pre", h("code", blocks))
+
+
 def own_source(*functions: OwnFunction) -> list[Node]:
     return [
-        h("div.card.own-code", h("small", f"{own.file} · {own.name}"), h("pre", h("code", own.source), tabindex=0))
-        for own in functions
+        h("div.card.own-code", h("small", f"{own.file} · {own.name}"), highlighted(own.source)) for own in functions
     ]
 
 
@@ -146,7 +174,4 @@ def code(*functions: Callable[..., Any]) -> list[Node]:
     def file(function: Callable[..., Any]) -> str:
         return "/".join(Path(inspect.getfile(inspect.unwrap(function))).parts[-3:])
 
-    return [
-        h("div.card", h("small", f"{file(f)} · {f.__qualname__}"), h("pre", h("code", source_lines(f)), tabindex=0))
-        for f in functions
-    ]
+    return [h("div.card", h("small", f"{file(f)} · {f.__qualname__}"), highlighted(source_lines(f))) for f in functions]

@@ -15,7 +15,10 @@ export function linkFragment(scene, setup, trace) {
   };
   /** @type {Record<string, unknown>[]} */
   const [now, usual] = [{ ...scene, ...spelled }, { ...setup.scene }];
-  const differing = setup.shown.filter((name) => JSON.stringify(now[name]) !== JSON.stringify(usual[name]));
+  // A link without a tab opens on Decode, which is not where the app itself opens.
+  const differing = setup.shown.filter(
+    (name) => name === "tab" || JSON.stringify(now[name]) !== JSON.stringify(usual[name]),
+  );
   const shown = JSON.stringify(Object.fromEntries(differing.map((name) => [name, now[name]])));
   // Chat programs end a link at a bracket or a quotation mark.
   const escaped = encodeURIComponent(shown).replace(/[!'()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16)}`);

@@ -2,12 +2,17 @@
 
 import { listenToControls } from "../core/controls.js";
 import { find, widgets } from "../core/dom.js";
+import { explainTerms, setGlossary } from "../core/terms.js";
+import "../figures/equation.js";
 import { providePlots } from "../figures/plots.js";
+import { addFigureActions } from "../figures/save.js";
+import "../figures/wire.js";
 import { addActions, fillFields } from "./actions.js";
 import { followCode } from "./code.js";
 import { followHistory } from "./history.js";
 import { createPage, fileAddress } from "./page.js";
 import { followPanels } from "./panels.js";
+import { rememberProgress } from "./progress.js";
 import { recall, remember } from "./storage.js";
 import { followTrace } from "./trace.js";
 
@@ -41,6 +46,10 @@ export async function start(root, setup, gradio) {
   if (location.hash.startsWith("#v=")) await openLink(page);
   else if (recall("sessionStorage", "scene")) await page.connection.recover();
 
+  store.subscribe(() => setGlossary(setup.glossary[store.scene.language]));
+  explainTerms(root);
+  addFigureActions(store, page.words);
+  rememberProgress(store);
   const traces = followTrace(page);
   const refreshPanels = followPanels(page, traces);
   listenToControls(root, store);

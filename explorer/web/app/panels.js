@@ -43,7 +43,7 @@ export function followPanels(page, traces) {
     if (hadFocus && !element.contains(document.activeElement)) moveFocusInto(element);
     if (reply.held && held !== undefined && reply.held !== held) page.changed();
     held = reply.held || held;
-    if (reply.nodes) page.apply(reply);
+    if (reply.nodes) page.apply(reply); // which also asks for any panel that has come inside this one
     if (pressesIn(element).length) find(element, `[data-in-turn="${pressesIn(element).shift()}"]`)?.click();
   }
 
@@ -62,6 +62,7 @@ export function followPanels(page, traces) {
   widgets.reveal = revealOnce;
 
   function refresh() {
+    if (root.dataset.showing !== store.scene.tab) root.dataset.showing = store.scene.tab;
     for (const part of findAll(root, "[data-tab]")) part.hidden = part.dataset.tab !== store.scene.tab;
     heldBackSince = traces.isFresh() ? 0 : heldBackSince || performance.now();
     const heldBack = heldBackSince > 0 && performance.now() - heldBackSince < HEAD_START;

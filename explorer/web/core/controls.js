@@ -21,8 +21,11 @@ export function listenToControls(root, store) {
     if (act) store.act(act, args, field);
   }
 
+  root.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && targetOf(event).matches("[role=button]")) store.set(targetOf(event).given?.set);
+  });
   root.addEventListener("click", (event) => {
-    const button = targetOf(event).closest("button");
+    const button = targetOf(event).closest("button, [role=button]");
     const { set, act, args } = button?.given ?? {};
     if (set) store.set(set);
     if (act && button) store.act(act, args, button);

@@ -1,10 +1,12 @@
 // Turns the [tag, attributes, children] that Python sends into elements, changing only what differs.
 // A string always becomes a text node, so nothing that a user types can become markup.
 
+import { withTerms } from "./terms.js";
+
 /** @import { Attributes, PageNode } from "../payloads" */
 /** @typedef {PageNode | string | false | null | undefined | 0} Child */
 
-const SVG_TAGS = new Set(["svg", "g", "path", "rect", "line", "text", "image"]);
+const SVG_TAGS = new Set(["svg", "g", "path", "rect", "line", "circle", "text", "tspan", "defs", "clipPath"]);
 const NOT_ATTRIBUTES = new Set(["set", "also", "bind", "kind", "act", "args", "key", "value", "checked"]);
 
 /**
@@ -71,6 +73,7 @@ function create(node) {
 /** @type {(element: Element, node: PageNode) => void} */
 function update(element, [tag, attributes, children]) {
   const before = element.given ?? {};
+  if (tag === "g" && before === attributes) return; // the very same drawing
   element.given = attributes;
   for (const name of Object.keys({ ...before, ...attributes })) {
     const value = attributes[name];
@@ -80,7 +83,7 @@ function update(element, [tag, attributes, children]) {
   }
   const widget = widgetOf(attributes);
   if (widget) widgets[widget](element, attributes[widget]);
-  else patch(element, children);
+  else patch(element, withTerms(element, children));
 
   const field = /** @type {HTMLInputElement} */ (element);
   if ("checked" in attributes) field.checked = attributes.checked;

@@ -6,6 +6,21 @@ import { clamp, range } from "../core/util.js";
 /** @param {number[]} colour */
 export const rgba = ([red, green, blue]) => (0xff000000 | (blue << 16) | (green << 8) | red) >>> 0;
 
+/** @param {number} pixel */
+const partsOf = (pixel) => [pixel & 255, (pixel >> 8) & 255, (pixel >> 16) & 255];
+
+/** @param {number} pixel */
+export const hex = (pixel) =>
+  `#${partsOf(pixel)
+    .map((part) => part.toString(16).padStart(2, "0"))
+    .join("")}`;
+
+/** Black or white, whichever reads better on it. @param {number} pixel */
+export function inkOn(pixel) {
+  const [red, green, blue] = partsOf(pixel);
+  return 0.3 * red + 0.59 * green + 0.11 * blue > 128 ? "#000000" : "#ffffff";
+}
+
 /** @param {Record<"zero" | "top" | "negative" | "masked" | "ground", number[]>} named */
 function makePalette(named) {
   const ramp = Uint32Array.from(range(511), (index) => {

@@ -2,7 +2,7 @@
 
 import { h } from "../core/dom.js";
 import { clamp, range } from "../core/util.js";
-import { colours, palette, putPixels, rgba } from "./colours.js";
+import { colours, inkOn, palette, putPixels, rgba } from "./colours.js";
 import { FONT, labelsOf } from "./layout.js";
 
 /** @import { Attributes, Axis } from "../payloads" */
@@ -14,7 +14,7 @@ const [OUTSIDE, BETWEEN] = [-1, -2]; // in place of a cell's number
 
 /** @type {(canvas: HTMLCanvasElement, spec: Spec, layout: Layout) => void} */
 export function paintCells(canvas, spec, { x, y }) {
-  const ratio = window.devicePixelRatio || 1;
+  const ratio = (window.devicePixelRatio || 1) * (canvas.closest("[data-presented]") ? 2 : 1);
   const cells = colours(spec.values, spec.top, spec.bottom);
   const [masked, line] = [rgba(palette().masked), rgba(palette().ground)];
   /** The cell of each pixel along an axis. @param {Scale} scale */
@@ -59,8 +59,28 @@ const edgesOf = (scale, index) => scale.edges.slice(index, index + 2);
 /** Labels shrink before any is left out. @type {(scale: Scale, spacing: number) => number} */
 const fontOf = (scale, spacing) => (scale.axis.ticks ? FONT : clamp(scale.step / spacing, SMALLEST_FONT, FONT));
 
+/** Each cell's value, in type as large as fits. @type {(spec: Spec, layout: Layout) => Child} */
+export function printedNumbers(spec, { x, y }) {
+  const [shades, width] = [colours(spec.values, spec.top, spec.bottom), spec.columns.labels.length];
+  const size = Math.min(
+    FONT,
+    x.step / (spec.values.some((value) => value < 0 && value > -Infinity) ? 3 : 2.4),
+    y.step * 0.9,
+  );
+  const numbers = Array.from(spec.values, (value, at) => {
+    const [across, down] = [edgesOf(x, at % width), edgesOf(y, Math.floor(at / width))].map(
+      ([from, to]) => (from + to) / 2,
+    );
+    const inside = across > 0 && across < x.size && down > 0 && down < y.size;
+    const place = { x: across.toFixed(1), y: (down + size * 0.35).toFixed(1), fill: inkOn(shades[at]) };
+    return inside && Number.isFinite(value) && h("text", place, value.toFixed(2));
+  });
+  return h("g.printed", { "font-size": size.toFixed(1), "text-anchor": "middle" }, ...numbers);
+}
+
 /** @type {(spec: Spec, layout: Layout) => Child[]} */
-export function overlay(spec, { x, y, slanted, left: margin }) {
+export function overlay(spec, layout) {
+  const { x, y, slanted, left: margin } = layout;
   /** @type {(selector: string, across: number[], down: number[], outset?: number, more?: Attributes) => Child} */
   function box(selector, across, down, outset = 0, more = {}) {
     const [left, right] = across.map((pixel) => clamp(pixel, 0, x.size));
@@ -94,6 +114,7 @@ export function overlay(spec, { x, y, slanted, left: margin }) {
   const extra = spec.columns.extra && x.edges[spec.columns.labels.length - 1] < x.size;
   return [
     h("rect.frame", { width: x.size, height: y.size }),
+    spec.printed && printedNumbers(spec, layout),
     h("g", { style: `font-size:${rowFont}px` }, ...rows),
     h("g", { style: `font-size:${columnFont}px` }, ...columns),
     extra &&

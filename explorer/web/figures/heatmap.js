@@ -22,6 +22,8 @@ const viewOf = once((/** @type {Element} */ element) => {
   const size = { width: element.clientWidth, height: element.clientHeight };
   return /** @type {View} */ ({ size, zoom: null, pointed: null });
 });
+/** @param {Element} element */
+export const layoutOf = (element) => viewOf(element).layout;
 const bytesOf = once((/** @type {Spectrogram} */ sound) => new Uint8Array(unpack(sound.data)));
 const specOf = once((/** @type {Heatmap} */ sent) => ({
   ...sent,
@@ -96,7 +98,8 @@ function listenTo(element) {
   /** @param {PointerEvent} event */
   const pixelOf = (event) => {
     const box = (element.firstElementChild ?? element).getBoundingClientRect();
-    return [event.clientX - box.left, event.clientY - box.top];
+    const scale = element.getBoundingClientRect().width / element.offsetWidth; // not 1 while it is presented
+    return [(event.clientX - box.left) / scale, (event.clientY - box.top) / scale];
   };
   /** @type {(pixel: number[]) => Cell | null} */
   const cellAt = ([across, down]) => {

@@ -23,10 +23,10 @@ const ruler = document.createElement("canvas").getContext("2d");
 if (ruler) ruler.font = `600 ${FONT}px system-ui, sans-serif`;
 
 /** @param {string} label */
-const widthOf = (label) => ruler?.measureText(label).width ?? label.length * FONT;
+export const widthOf = (label) => ruler?.measureText(label).width ?? label.length * FONT;
 
 /** @type {(label: string, room: number) => string} */
-function shorten(label, room) {
+export function shorten(label, room) {
   if (label.length * FONT <= room) return label;
   const letters = [...label].slice(0, 40);
   while (letters.length > 1 && widthOf(letters.join("")) > room) letters.splice(-2, 2, "…");

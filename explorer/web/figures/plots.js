@@ -2,7 +2,7 @@
 
 import { widgets } from "../core/dom.js";
 import { onThemeChange } from "./colours.js";
-import { savers } from "./save.js";
+import { rowsOf } from "./save.js";
 
 /** @typedef {{ data: { name: string, x: (string | number)[], y: number[] }[], layout: Record<string, any> }} Figure */
 
@@ -61,15 +61,6 @@ export function providePlots(address) {
     else resized.observe(element);
     figures.set(element, figure);
     const points = () => figure.data.flatMap(({ name, x, y }) => x.map((value, index) => [name, value, y[index]]));
-    savers.set(element, {
-      image: async (format) =>
-        (await loading).toImage(element, {
-          format,
-          scale: 2,
-          width: element.clientWidth,
-          height: element.clientHeight,
-        }),
-      rows: () => [["series", "x", "y"], ...points()],
-    });
+    rowsOf.set(element, () => [["series", "x", "y"], ...points()]);
   };
 }

@@ -3,20 +3,17 @@
 import "../figures/lines.js";
 import { h } from "../core/dom.js";
 import { fill, once, range, unpack } from "../core/util.js";
-import { describe, headText, heatmapCard, layerText, specOf, titleOf } from "./maps.js";
+import { aboutHead, describe, headText, heatmapCard, layerText, specOf, titleOf } from "./maps.js";
 import { hasCell, headOf, KINDS, MEAN, nameOf, tableOf, weightsOf } from "./view.js";
 
-/** @import { PageNode, Thumbnail, TraceView } from "../payloads" */
+/** @import { PageNode, Thumbnail } from "../payloads" */
 /** @import { Store } from "../core/store.js" */
 /** @import { Head, Kind, View } from "./view.js" */
 /** @typedef {{ live: boolean, hovered?: string, thumbnails?: Record<string, Thumbnail> }} Extras */
 
-const MOST_DESCRIBED = 10; // layers; with more, there is no room for words under the thumbnails
+const MOST_DESCRIBED = 6; // heads; with more, there is no room for words under the thumbnails
 
 const valuesOf = once((/** @type {Thumbnail} */ small) => new Float32Array(unpack(small.data)));
-
-/** @param {TraceView} trace */
-const layerCount = (trace) => KINDS.reduce((sum, kind) => sum + trace.layers[kind], 0);
 
 /** @type {(view: View, kind: Kind, head: Head, chosen: string, extras: Extras) => PageNode} */
 function thumbnail(view, kind, head, chosen, { thumbnails }) {
@@ -40,7 +37,7 @@ function thumbnail(view, kind, head, chosen, { thumbnails }) {
     `button.thumbnail.${trace.off.includes(name) ? "off" : ""}`,
     { ...attributes, "aria-pressed": String(name === chosen) },
     h(`canvas.${pixels && pixels.width > 40 ? "smooth" : ""}`, pixels ? { pixels } : {}),
-    layerCount(trace) <= MOST_DESCRIBED && h("small", {}, describe(view, name).split(/ ?[(（]/)[0]),
+    trace.heads <= MOST_DESCRIBED && h("small", {}, describe(view, name).split(/ ?[(（]/)[0]),
   );
 }
 
@@ -53,8 +50,7 @@ function grid(view, kind, chosen, extras) {
   ]);
   const numbers = range(trace.heads).map((head) => (trace.heads > 4 ? String(head + 1) : headText(trace, head)));
   const titles = [...numbers, trace.text.mean_short].map((title) => h("span.side", {}, title));
-  const cells = h("div.thumbnails", { style: `--heads:${heads.length}` }, h("span"), ...titles, ...layers);
-  return h("div", {}, h("h3", {}, titleOf(view, kind)), cells);
+  return h("div.thumbnails", { style: `--heads:${heads.length}` }, h("span"), ...titles, ...layers);
 }
 
 /** @type {(store: Store, view: View, extras: Extras) => PageNode} */
@@ -66,29 +62,38 @@ export function allHeads(store, view, extras) {
   /** @param {[number, number]} cell */
   const onCell = (cell) => hasCell(view, kind, cell) && store.set({ cell });
   const cell = extras.live && shown === chosen ? scene.at.cell : null;
-  const [layers, spec] = [layerCount(trace), specOf(view, kind, head)];
+  const spec = specOf(view, kind, head);
+  const kinds = KINDS.map((each) =>
+    h(
+      "button.small",
+      { set: { kind: each, cell: null }, "aria-pressed": String(each === scene.kind) },
+      titleOf(view, each),
+    ),
+  );
   return h(
-    "div.overview",
-    { key: "overview" },
+    "div.heads-tab",
+    { key: "heads" },
     h(
       "div.card.all-heads",
-      { style: `--layers:${layers};--words:${layers > MOST_DESCRIBED ? 4 : 18}px` },
-      ...KINDS.map((each) => grid(view, each, chosen, extras)),
-      !view.done && h("button.small", { act: "go", args: trace.steps }, trace.text.see_all),
-      h("small", {}, trace.text.thumbnails_hint),
+      { "data-title": titleOf(view, scene.kind) },
+      h("div.wraps.kinds", {}, ...kinds, h("span.saves", { saves: "drawing" })),
+      grid(view, scene.kind, chosen, extras),
+      !view.done && h("button.small.control", { act: "go", args: trace.steps }, trace.text.see_all),
+      h("small.control", {}, trace.text.thumbnails_hint),
     ),
     h(
       "div.enlarged",
       {},
       heatmapCard(view, kind, head, extras.live, { onCell, cell }),
+      ...trace.below,
       h(
         "figure.card",
-        {},
-        h("figcaption", {}, h("h3", {}, trace.text.lines), h("details.saves", { saves: trace.text.save })),
+        { "data-about": `${titleOf(view, kind)}, ${aboutHead(view, kind, head)}` },
+        h("figcaption", {}, h("h3", {}, trace.text.lines), h("span.saves", { saves: "curves" })),
         spec && h("div.lines", { lines: spec }),
         h("small.remark", {}, describe(view, shown)),
       ),
-      ...trace.below,
     ),
+    ...trace.beside,
   );
 }

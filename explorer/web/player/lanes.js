@@ -73,8 +73,26 @@ export function laneCard(scene, view, live) {
   ];
   return h(
     `section.card.lane.lane${view.index}`,
-    { "aria-label": lane.name, "data-active": view.index === scene.lane, "data-done": done },
-    h("header", {}, ...lane.header, h("span.status", {}, lane.frames[view.current].status)),
+    {
+      "aria-label": lane.name,
+      "data-title": lane.name,
+      "data-active": view.index === scene.lane,
+      "data-done": done,
+      hidden: scene.alone && view.index !== scene.lane,
+    },
+    h(
+      "header",
+      {},
+      ...lane.header,
+      h("span.status", {}, lane.frames[view.current].status),
+      view.trace.lanes.length > 1 &&
+        h(
+          "button.small.alone",
+          { set: { alone: !scene.alone, lane: view.index } },
+          scene.alone ? text.both : text.alone,
+        ),
+      h("span.saves", { saves: "drawing" }),
+    ),
     h(
       "div.rows",
       {},

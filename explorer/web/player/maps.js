@@ -37,6 +37,7 @@ export function specOf(view, kind, head) {
   const common = {
     top: table.top,
     masked_text: trace.text.masked,
+    axes: /** @type {[string, string]} */ ([trace.text[`${kind}_rows`], trace.text[`${kind}_columns`]]),
     subject: kind + subjectOf(trace),
     values: weightsOf(view, kind, table),
   };
@@ -60,31 +61,50 @@ export function specOf(view, kind, head) {
   };
 }
 
+/** @type {(kind: Kind, chosen: Head, part: number, options: Map<number, string>, label: string) => PageNode} */
+function picker(kind, chosen, part, options, label) {
+  const binding = { bind: `heads.${kind}.${part}`, kind: "number", also: { [`heads.${kind}`]: chosen } };
+  const items = [...options].map(([value, words]) => h("option", { value: String(value) }, words));
+  return h("select.quiet", { ...binding, value: String(chosen[part]), "aria-label": label }, ...items);
+}
+
+/** @type {(view: View, kind: Kind, chosen: Head, counted?: boolean) => PageNode} */
+export function layerPicker(view, kind, chosen, counted) {
+  const [{ trace }, count] = [view, view.trace.layers[kind]];
+  /** @param {number} layer */
+  const words = (layer) =>
+    counted ? fill(trace.text.layer_of, { number: layer + 1, count }) : layerText(trace, layer);
+  const options = new Map(range(count).map((layer) => [layer, words(layer)]));
+  return picker(kind, chosen, 0, options, `${titleOf(view, kind)}: ${trace.text.layers}`);
+}
+
+/** @type {(view: View, kind: Kind, chosen: Head) => PageNode} */
+export function headPicker(view, kind, chosen) {
+  const { trace } = view;
+  const options = new Map(range(trace.heads).map((head) => [head, headText(trace, head)])).set(
+    MEAN,
+    trace.text.mean_short,
+  );
+  return picker(kind, chosen, 1, options, `${titleOf(view, kind)}: ${trace.text.heads}`);
+}
+
+/** What a saved figure says of one head. @type {(view: View, kind: Kind, head: Head) => string} */
+export function aboutHead({ trace, lane }, kind, [layer, head]) {
+  return [`${layerText(trace, layer)}, ${headText(trace, head)}`, kind !== "encoder" && lane.name]
+    .filter(Boolean)
+    .join(" · ");
+}
+
 /** @type {(view: View, kind: Kind, chosen: Head, live: boolean, more?: Partial<Spec>) => PageNode} */
 export function heatmapCard(view, kind, chosen, live, more) {
   const [{ trace }, name, title, spec] = [view, nameOf(kind, chosen), titleOf(view, kind), specOf(view, kind, chosen)];
   const { text } = trace;
-  /** @type {(part: number, values: number[], words: (value: number) => string, label: string) => PageNode} */
-  const picker = (part, values, words, label) => {
-    const binding = { bind: `heads.${kind}.${part}`, kind: "number", also: { [`heads.${kind}`]: chosen } };
-    const options = values.map((value) => h("option", { value: String(value) }, words(value)));
-    return h(
-      "select.quiet",
-      { ...binding, value: String(chosen[part]), "aria-label": `${title}: ${label}` },
-      ...options,
-    );
-  };
   const pickers = h(
     "span.pickers",
     {},
-    picker(0, range(trace.layers[kind]), (layer) => layerText(trace, layer), text.layers),
-    picker(
-      1,
-      [...range(trace.heads), MEAN],
-      (head) => (head === MEAN ? text.mean_short : headText(trace, head)),
-      text.heads,
-    ),
-    h("details.saves", { saves: text.save }),
+    layerPicker(view, kind, chosen),
+    headPicker(view, kind, chosen),
+    h("span.saves", { saves: "cells" }),
   );
   const remarks = [
     spec && spec.top !== 1 && fill(text.stretched, { top: spec.top }),
@@ -97,8 +117,8 @@ export function heatmapCard(view, kind, chosen, live, more) {
   };
   return h(
     "figure.card",
-    { "data-kind": kind },
-    h("figcaption", {}, h("h3", { title: text[`${kind}_hint`] }, title), pickers),
+    { "data-kind": kind, "data-about": aboutHead(view, kind, chosen) },
+    h("figcaption", {}, h("h3", {}, title), pickers),
     spec
       ? h("div.heatmap", { ...described, heatmap: more ? { ...spec, ...more } : spec })
       : h("p.heatmap.absent", {}, live ? text.loading : text.left_out),

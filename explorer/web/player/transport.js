@@ -8,7 +8,7 @@ import { headOf, nameOf, tableOf } from "./view.js";
 /** @import { View } from "./view.js" */
 
 /** @type {(scene: Scene, view: View) => string} */
-function caption(scene, view) {
+export function caption(scene, view) {
   const [{ text, keys }, slot] = [view.trace, view.slots[view.slot]];
   const table = tableOf(view, nameOf("cross", headOf(scene, view, "cross")));
   const values = table?.peaks && { key: keys.labels[table.peaks[slot.row]], share: table.padding?.[slot.row] };
@@ -16,11 +16,19 @@ function caption(scene, view) {
   return [view.hypothesis.caption, slot.caption, looks].filter(Boolean).join(" ");
 }
 
+/** @type {(symbol: string, label: string, to: number) => PageNode} */
+const button = (symbol, label, to) => h("button", { act: "go", args: to, "aria-label": label, title: label }, symbol);
+
+/** @type {(trace: TraceView, step: number, playing: boolean) => PageNode[]} */
+export const stepButtons = ({ text }, step, playing) => [
+  button("◀", text.back, step - 1),
+  h("button.primary.play", { act: "play" }, playing ? text.pause : text.play),
+  button("▶", text.forward, step + 1),
+];
+
 /** @type {(scene: Scene, view: View, playing: boolean) => PageNode} */
 export function transport(scene, view, playing) {
   const [{ text, steps }, step] = [view.trace, scene.step ?? 1];
-  /** @type {(symbol: string, label: string, to: number) => PageNode} */
-  const button = (symbol, label, to) => h("button", { act: "go", args: to, "aria-label": label, title: label }, symbol);
   const slider = {
     type: "range",
     min: 1,
@@ -37,9 +45,7 @@ export function transport(scene, view, playing) {
       "div.buttons",
       {},
       button("|◀", text.first, 1),
-      button("◀", text.back, step - 1),
-      h("button.primary.play", { act: "play" }, playing ? text.pause : text.play),
-      button("▶", text.forward, step + 1),
+      ...stepButtons(view.trace, step, playing),
       button("▶|", text.last, steps),
       h("input", { ...slider, "aria-label": text.passes }),
       h("b.count", {}, fill(text.pass, { number: step, steps })),

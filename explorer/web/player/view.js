@@ -33,10 +33,13 @@ export function viewOf(trace, scene, index) {
 }
 
 /** @type {(scene: Scene, view: View, kind: Kind) => Head} */
-export function headOf(scene, { trace, lane }, kind) {
+export function headOf(scene, view, kind) {
+  const { trace, lane } = view;
   const [layer, head] = scene.heads[kind] ?? lane.default_heads[kind];
   const exists = layer >= 0 && layer < trace.layers[kind] && head >= MEAN && head < trace.heads;
-  return exists ? [layer, head] : lane.default_heads[kind];
+  const found = exists ? /** @type {Head} */ ([layer, head]) : lane.default_heads[kind];
+  // The Overview draws one layer of the decoder, with both of its attentions.
+  return scene.tab === "overview" && kind === "decoder" ? [headOf(scene, view, "cross")[0], found[1]] : found;
 }
 
 /** @type {(kind: Kind, head: Head) => string} */
