@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet -c constraints.txt
+PIP := $(BIN)/python -m pip install --disable-pip-version-check
+PINNED := $(PIP) --quiet -c constraints.txt
+CPU_TORCH ?= https://download.pytorch.org/whl/cpu
 APT := test "$$(id -u)" = 0 && apt-get update -qq && apt-get install -y -qq
 
 .PHONY: run test lint benchmarks
@@ -20,16 +22,28 @@ lint: .venv/tools node_modules/.package-lock.json
 	npm run lint --silent
 
 benchmarks: .venv/browser
-	$(INSTALL) -r benchmarks/requirements.txt
+	$(PINNED) -r benchmarks/requirements.txt
 	$(BIN)/python -m benchmarks $(ARGS)
 
-.venv/app: requirements.txt constraints.txt
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit("This needs Python 3.10 or later." if sys.version_info < (3, 10) else 0)'
+	@test "$$($(PYTHON) -c 'import platform as p; print(p.system(), p.machine())')" != "Darwin x86_64" \
+		|| { echo "PyTorch no longer has a build for Intel Macs, nor for an Intel Python on a newer Mac."; exit 1; }
 	$(PYTHON) -m venv .venv
-	$(INSTALL) -r requirements.txt
+
+# Any versions that work. On Linux, the usual torch brings gigabytes of CUDA, which only an NVIDIA card can use.
+.venv/app: requirements.txt | $(BIN)/python
+	@if test "$$(uname)" = Linux && ! nvidia-smi >/dev/null 2>&1; then \
+		$(PIP) --retries 1 --index-url $(CPU_TORCH) "$$(grep ^torch requirements.txt)" \
+			|| echo "The CPU build of torch could not be had, so the usual one is installed."; \
+	fi
+	$(PIP) -r requirements.txt
 	touch $@
 
-.venv/tools: .venv/app requirements-dev.txt
-	$(INSTALL) -r requirements-dev.txt
+# The exact versions that the tests were run with.
+.venv/tools: requirements.txt requirements-dev.txt constraints.txt | $(BIN)/python
+	$(PINNED) -r requirements-dev.txt
+	touch .venv/app
 	touch $@
 
 node_modules/.package-lock.json: package-lock.json

@@ -60,7 +60,7 @@ def run() -> Rows:
             html = head_view(**maps, encoder_tokens=labels, decoder_tokens=labels, html_action="return").data
             (folder / "theirs.html").write_text(f"<meta charset=utf-8>{html}", "utf-8")
 
-            page, ours = opened(browser, folder / "ours.html", ".heatmap canvas", folder)
+            page, ours = opened(browser, folder / "ours.html", "#overview svg", folder)
             switch = statistics.median(switches(page, [f"cross.{layer}.0" for layer in range(1, 6)]))
             page.close()
             page, theirs = opened(browser, folder / "theirs.html", "svg line", folder)

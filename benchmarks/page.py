@@ -39,6 +39,7 @@ def steps(page: Page) -> list[float]:
 def switches(page: Page, heads: list[str]) -> list[float]:
     """Until the large heatmap holds the head, fetched or not."""
     page.get_by_role("tab", name="Attention").click()
+    page.locator(".kinds button").last.click()
     read = (
         "(e => e?.spec ? (window.last = e.ariaLabel + e.spec.values[1]) : window.last)"
         "(document.querySelector('.enlarged div.heatmap'))"
@@ -50,8 +51,31 @@ def switches(page: Page, heads: list[str]) -> list[float]:
     return times
 
 
+def frame_times(page: Page) -> list[float]:
+    """Between two frames of the Overview: while it plays, and while a step is taken in every frame."""
+    script = """async (keys) => {
+      const times = [await new Promise(requestAnimationFrame)];
+      for (let frame = 0; frame < 240; frame++) {
+        const key = frame % 12 < 6 ? "ArrowRight" : "ArrowLeft";
+        if (keys) document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+        times.push(await new Promise(requestAnimationFrame));
+      }
+      return times.slice(1).map((time, frame) => (time - times[frame]) / 1000);
+    }"""
+    page.get_by_role("tab", name="Overview").click()
+    page.get_by_role("button", name="Play").click()
+    playing = page.evaluate(script, False)
+    page.get_by_role("button", name="Pause").click()
+    return [*playing, *page.evaluate(script, True)]
+
+
+def frame_rate(work: str, times: list[float]) -> list[str]:
+    return [work, f"{len(times) / sum(times):.0f} frames a second", "", "", "", "60"]
+
+
 def ours(page: Page) -> tuple[list[float], list[float]]:
     runs = []
+    page.get_by_role("tab", name="Decode").click()
     for sentence in SENTENCES[:24]:
         page.fill("#source input", sentence)
         runs.append(
@@ -99,10 +123,12 @@ def paper_preset(page: Page) -> Rows:
         page.wait_for_selector("#player[data-steps='128'][aria-busy=false]", timeout=120_000)
     stepping = steps(page)
     page.keyboard.press("End")
-    switching = switches(
-        page, [f"{kind}.{layer}.{layer}" for layer in range(6) for kind in ("encoder", "decoder", "cross")]
-    )
-    return [spread("`paper`, 128 tokens: step", stepping), spread("`paper`, 128 tokens: switch head", switching)]
+    switching = switches(page, [f"cross.{layer}.{head}" for layer in range(6) for head in (1, 3, 5)])
+    return [
+        spread("`paper`, 128 tokens: step", stepping),
+        spread("`paper`, 128 tokens: switch head", switching),
+        frame_rate("`paper`, 128 tokens: the Overview", frame_times(page)),
+    ]
 
 
 def spread(work: str, times: list[float]) -> list[str]:
@@ -121,7 +147,7 @@ def run() -> Rows:
     with chromium() as browser:
         starts = [
             (
-                start_up(browser, ".heatmap canvas", "app.py"),
+                start_up(browser, "#overview svg", "app.py"),
                 start_up(browser, "h1", "-m", "benchmarks.plot_page", "empty"),
             )
             for _ in range(3)
@@ -134,19 +160,19 @@ def run() -> Rows:
         with served("app.py") as (address, _):
             page = browser.new_page(**SCREEN)
             page.goto(address)
-            page.wait_for_selector(".heatmap canvas")
+            page.wait_for_selector("#overview svg")
+            frames = frame_times(page)
             runs, stepping = ours(page)
-            switching = switches(
-                page, [f"{kind}.{layer}.{layer}" for layer in range(3) for kind in ("encoder", "decoder", "cross")] * 2
-            )
+            switching = switches(page, [f"cross.{layer}.{head}" for layer in range(3) for head in range(3)] * 2)
             large = paper_preset(page)
     own, empty = map(median, zip(*starts, strict=True))
     return [
         HEADER,
         row("Run pressed to first frame", median(runs), "`gr.Plot` round trip", median(peer_runs), 2),
         row("Step to next frame", median(stepping), "`gr.Plot` round trip", median(peer_steps), 5),
-        row("`python app.py` to the first heatmap", own, "empty Gradio page that imports torch", empty, 1 / 1.5),
+        row("`python app.py` to the first picture", own, "empty Gradio page that imports torch", empty, 1 / 1.5),
         spread("Step", stepping),
-        spread("Switch layer, head or kind", switching),
+        spread("Switch layer or head", switching),
+        frame_rate("The Overview, playing and stepping", frames),
         *large,
     ]

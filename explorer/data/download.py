@@ -1,6 +1,7 @@
 """Public data sets, fetched once into the user's cache."""
 
 import os
+import ssl
 import tempfile
 import urllib.request
 import zipfile
@@ -25,12 +26,16 @@ def fetch_zip(url: str, name: str, on_download: OnDownload) -> Path:
     path = cache_folder() / name
     if path.exists():
         return path
+    import certifi
+
+    trusted = ssl.create_default_context()
+    trusted.load_verify_locations(certifi.where())  # python.org's build for macOS comes with no certificates
     request = urllib.request.Request(url, headers={"User-Agent": f"seq2seq-explorer/{__version__}"})
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
             partial = Path(scratch, name)
-            with urllib.request.urlopen(request, timeout=30) as response, partial.open("wb") as file:
+            with urllib.request.urlopen(request, timeout=30, context=trusted) as response, partial.open("wb") as file:
                 total = int(response.headers.get("Content-Length", 0))
                 while chunk := response.read(1 << 18):
                     file.write(chunk)

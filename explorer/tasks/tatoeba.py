@@ -2,14 +2,16 @@
 
 from pathlib import Path
 
-from explorer.data.download import OnDownload, fetch_zip
+from explorer.data.download import OnDownload, cache_folder, fetch_zip
 from explorer.data.files import unpacked
 from explorer.data.pairs import Pair, read_pairs
+from explorer.data.text import tidy
 from explorer.options import Layout
 from explorer.tasks.base import fingerprint
 
-SOURCE = "https://www.manythings.org/anki/{language}-eng.zip"
-LANGUAGES = ("spa", "por", "cmn")
+SOURCE = "https://object.pouta.csc.fi/OPUS-Tatoeba/v2023-04-12/moses/{pair}.txt.zip"
+OPUS_PAIRS = {"spa": "en-es", "por": "en-pt", "cmn": "cmn-en"}
+LANGUAGES = tuple(OPUS_PAIRS)
 
 
 def read(path: Path, language: str) -> list[Pair]:
@@ -29,17 +31,34 @@ def split(pairs: list[Pair]) -> tuple[list[Pair], list[Pair]]:
     return training, [pair for pair in pairs if pair.source not in seen]
 
 
+def read_opus(folder: Path, language: str) -> list[Pair]:
+    """Two files with a sentence on each line. A pair that several people wrote is there several times."""
+    name = OPUS_PAIRS[language]
+    files = (folder / f"Tatoeba.{name}.{side}" for side in sorted(name.split("-"), key="en".__eq__))
+    rows = zip(*(map(tidy, path.read_text("utf-8").split("\n")) for path in files), strict=False)
+    return [Pair(source, english, language=language) for source, english in dict.fromkeys(rows) if source and english]
+
+
+def archive_of(language: str, folder: Path) -> Path | None:
+    """From manythings.org/anki, or else from OPUS."""
+    return next((path for name in ("eng", "opus") if (path := folder / f"{language}-{name}.zip").exists()), None)
+
+
 def download(language: str, on_download: OnDownload) -> Path:
     """Gives the folder."""
-    return fetch_zip(SOURCE.format(language=language), f"{language}-eng.zip", on_download).parent
+    if not archive_of(language, cache_folder()):
+        fetch_zip(SOURCE.format(pair=OPUS_PAIRS[language]), f"{language}-opus.zip", on_download)
+    return cache_folder()
 
 
 def read_language(language: str, folders: list[Path]) -> tuple[list[Pair], list[Pair]]:
-    """From `spa.train.txt` and `spa.test.txt`, or from the public `spa.txt`, or `spa-eng.zip` around it."""
+    """From `spa.txt` or OPUS's two files, from an archive around either, or from `spa.train.txt` and `spa.test.txt`."""
     for folder in folders:
         if (whole := folder / f"{language}.txt").exists():
             return split(read(whole, language))
-        if (archive := folder / f"{language}-eng.zip").exists():
+        if len(list(folder.glob(f"Tatoeba.{OPUS_PAIRS[language]}.*"))) > 1:
+            return split(read_opus(folder, language))
+        if archive := archive_of(language, folder):
             with unpacked(archive) as inside:
                 return read_language(language, [inside])
         if (training := folder / f"{language}.train.txt").exists():

@@ -114,7 +114,7 @@ class Direction:
         """Nothing is downloaded: with no corpus at hand, sentences of our own stand in."""
         paths = [item for item in request.data if isinstance(item, Path)]
         if not request.data:
-            if any((cache_folder() / f"{language}-eng.zip").exists() for language in self.languages):
+            if any(tatoeba.archive_of(language, cache_folder()) for language in self.languages):
                 return self.read([cache_folder()], request)
             dataset = self.dataset([], tatoeba.own_sentences(self.languages), request, "card.split_own_sentences")
             return replace(dataset, testing=[replace(it, group=it.language) for it in dataset.testing])

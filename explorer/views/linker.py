@@ -18,10 +18,6 @@ def web_file(name: str) -> str:
     return (WEB / name).read_text("utf-8")
 
 
-def styles(*names: str) -> str:
-    return "".join(web_file(f"styles/{name}.css") for name in names)
-
-
 @cache
 def link(entry: str) -> str:
     """An expression whose value is what `entry` exports. Each module keeps its own scope, and runs once."""

@@ -9,11 +9,12 @@ from explorer.inference.replay import Head
 from explorer.inference.trace import Trace
 from explorer.messages import LANGUAGES, ExplorerError, Voice
 from explorer.views.lanes import Lane, decoder_name
-from explorer.views.linker import link, styles, web_file
+from explorer.views.linker import link, web_file
 from explorer.views.maps import Maps
 from explorer.views.nodes import Node, h
 from explorer.views.player import glossary, player
 from explorer.views.still import head_name
+from explorer.views.styles import styles
 
 BUDGET = 6_000_000  # bytes of attention
 

@@ -8,7 +8,7 @@ from dateutil import parser
 import explorer
 from explorer.data.download import cache_folder
 from explorer.options import DataOptions
-from explorer.tasks import TASKS, speech, translation
+from explorer.tasks import TASKS, speech, tatoeba
 from explorer.tasks.base import DataRequest
 from explorer.tasks.takes import BANK, synthetic_takes
 from tests.helpers import WORDS, serving, spoken, write_audio, zipped
@@ -131,13 +131,18 @@ def file_server(files, asked):
 def test_the_corpus_is_downloaded_once_and_a_broken_download_leaves_nothing(monkeypatch, refused):
     english = [f"Sentence {n}." for n in range(300)]
     archives = {
-        f"/{name}-eng.zip": zipped({f"{name}.txt": "".join(f"{e}\t{name} {e}\tcredit\n" for e in english)})
-        for name in ("spa", "por", "cmn")
+        f"/{pair}": zipped(
+            {
+                f"Tatoeba.{pair}.{side}": "".join(f"{e}\n" if side == "en" else f"{name} {e}\n" for e in english)
+                for side in pair.split("-")
+            }
+        )
+        for name, pair in {"spa": "en-es", "por": "en-pt", "cmn": "cmn-en"}.items()
     }
     files, asked, progress = {path: (content, 100) for path, content in archives.items()}, [], []
     load, request = TASKS["translate"].load, DataRequest(on_download=lambda *seen: progress.append(seen))
     with file_server(files, asked) as address:
-        monkeypatch.setattr(translation, "SOURCE", address + "/{name}")
+        monkeypatch.setattr(tatoeba, "SOURCE", address + "/{pair}")
         refused("download", load, request)
         assert list(cache_folder().iterdir()) == []
         files.update({path: (content, None) for path, content in archives.items()})
@@ -146,9 +151,13 @@ def test_the_corpus_is_downloaded_once_and_a_broken_download_leaves_nothing(monk
     assert {example.target for example in load(request).held_out()} == expected != set()  # with the server gone
     assert dataset.training[0][:2] == ("spa Sentence 0.", "Sentence 0.")
     assert len(asked) == 4 and asked[0][1].startswith("seq2seq-explorer") and progress[-1][1] == progress[-1][2] > 0
-    (cache_folder() / "por-eng.zip").unlink()
+    (cache_folder() / "por-opus.zip").unlink()
     message = refused("download", load, request)
-    assert f"{address}/por-eng.zip" in message and str(cache_folder() / "por-eng.zip") in message
+    assert f"{address}/en-pt" in message and str(cache_folder() / "por-opus.zip") in message
+    (cache_folder() / "por-eng.zip").write_bytes(
+        zipped({"por.txt": "".join(f"{e}\tuma {e}\tcredit\n" for e in english)})
+    )
+    assert ("uma Sentence 0.", "Sentence 0.") in {pair[:2] for pair in load(request).training}
 
 
 def test_real_voices_are_downloaded_only_when_asked_for(monkeypatch, tmp_path):

@@ -24,7 +24,8 @@ from explorer.ui.server.requests import answer, setup
 from explorer.ui.state.limits import PRIVATE, SHARED
 from explorer.ui.state.site import Site
 from explorer.ui.store.scratch import app_folder
-from explorer.views.linker import link, styles
+from explorer.views.linker import link
+from explorer.views.styles import styles
 
 
 @dataclass(frozen=True)

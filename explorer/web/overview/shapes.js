@@ -71,8 +71,10 @@ export function strips(vectors, rows, columns, y) {
     range(count).map((number) => {
       const value = numbersOf(vectors)[row * vectors.width + number] / vectors.top;
       const place = { x: columns.x(at) + (number - count / 2) * cell, y, width: cell, height: 14 };
-      const shade = `fill:color-mix(in srgb,var(${value < 0 ? "--negative" : "--side"}) ${Math.round(12 + 88 * Math.abs(value))}%,var(--card))`;
-      return h("rect", { ...place, style: shade });
+      return h(value < 0 ? "rect.negative" : "rect", {
+        ...place,
+        "fill-opacity": (0.12 + 0.88 * Math.abs(value)).toFixed(2),
+      });
     }),
   );
   return h("g.strips", { "data-term": "vector" }, ...cells);
