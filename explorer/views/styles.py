@@ -23,7 +23,7 @@ def split_selectors(selectors: str) -> list[str]:
 def flatten(nested: str) -> str:
     """It knows rules in rules, `&`, and at-rules around them, which is all that the sheets in `web/styles` use."""
     scopes: list[tuple[list[str], tuple[str, ...]]] = [([], ())]  # selectors, and the at-rules around them
-    rules, keyframes = [], False
+    rules, keyframes = list[str](), False
     for text, brace in re.findall(r"([^{}]*)([{}])", COMMENT.sub("", nested)):
         selectors, conditions = scopes[-1]
         declarations, _, head = (part.strip() for part in (text.rpartition(";") if brace == "{" else (text, "", "")))

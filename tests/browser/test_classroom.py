@@ -48,6 +48,7 @@ def test_no_serious_accessibility_violation_and_no_sideways_scrolling(visit, sch
     lane(page, 1, "draft-verify")
     page.get_by_role("button", name="Lessons").click()
     for name, ready in {
+        "Overview": "#overview svg",
         "Decode": ".tree",
         "Attention": "#cell-weight",
         "Inside": ".stop-page",
@@ -65,7 +66,7 @@ def test_no_serious_accessibility_violation_and_no_sideways_scrolling(visit, sch
 
 def test_the_keyboard_alone_reaches_a_slot_and_an_alternative(visit):
     page = visit()
-    for _ in range(40):
+    for _ in range(60):
         page.keyboard.press("Tab")
         if page.evaluate("document.activeElement.matches('.choice + .choice')"):
             break
@@ -151,7 +152,7 @@ def test_as_a_space_under_a_sub_path_in_a_frame(visit, tmp_path):
         frame.wait_for_selector("#player[data-step]")
         frame.select_option("#model", "speech")
         frame.set_input_files("#sound input", write_audio(tmp_path / "a.wav", spoken("60"), 8000))
-        expect(lane(frame, 0).locator(".output")).to_have_text("six zero")
+        expect(frame.locator(".result b")).to_have_text("six zero")
         frame.select_option("#model", "reverse")
         settle(frame)
         tab(frame, "Train")

@@ -14,12 +14,18 @@ SENTENCE = "El tren llegó veinte minutos tarde."
 
 
 def test_it_opens_on_a_worked_example_that_fits_the_screen(visit):
-    page = visit()
+    page, size = (
+        visit(opens="overview"),
+        "[document.documentElement.scrollWidth, document.documentElement.scrollHeight]",
+    )
     expect(page.locator("#source input")).not_to_have_value("")
+    expect(page.locator("#overview .ribbon").first).to_be_attached()
+    assert page.evaluate(size) == [1366, 768]
+    tab(page, "Decode")
     expect(page.locator(".maps h3")).to_have_text(
         ["Encoder self-attention", "Masked self-attention", "Cross-attention"]
     )
-    assert page.evaluate("[document.documentElement.scrollWidth, document.documentElement.scrollHeight]") == [1366, 768]
+    assert page.evaluate(size) == [1366, 768]
 
 
 def test_stepping_makes_no_request_and_draws_the_models_numbers(visit, load):
@@ -206,9 +212,10 @@ def test_attention_tab(visit, load):
     choose(page, "reverse", "31415")
     tab(page, "Attention")
     page.keyboard.press("End")
-    expect(page.locator(".thumbnail")).to_have_count(30)
-    page.locator('[data-head="encoder.0.1"]').hover()
-    expect(page.locator(".enlarged h3").first).to_have_text("Encoder self-attention")
+    expect(page.locator(".thumbnail")).to_have_count(10)
+    assert page.locator("#cell-summary").bounding_box()["y"] < 400
+    page.locator('[data-head="cross.0.1"]').hover()
+    expect(page.locator(".enlarged select").nth(1)).to_have_value("1")
     page.locator('[data-head="cross.1.-1"]').click()
     expected = load("reverse").decode("31415").attention("cross")
     np.testing.assert_allclose(drawn(page, "cross")["values"], expected[1].mean(axis=0).ravel(), atol=1e-4)
@@ -230,7 +237,7 @@ def test_inside_walks_through_every_layer_to_the_end(visit):
     page = visit()
     choose(page, "reverse")
     tab(page, "Inside")
-    title, seen = page.locator(".stop-page h2"), []
+    title, seen = page.locator(".stop-page h2").first, []
     while "Masks" not in (text := title.inner_text()):
         seen.append(text)
         page.get_by_role("button", name="Next ▶").click()
@@ -283,17 +290,18 @@ def test_users_text_stays_text_in_the_app_the_export_and_the_saved_figures(visit
     assert Image.open(io.BytesIO(save(exported, figure, "PNG"))).width > 600
     assert b"&lt;" in save(exported, figure, "SVG")
     tab(exported, "Attention")
-    expect(exported.locator(".thumbnail")).to_have_count(30)
+    expect(exported.locator(".thumbnail")).to_have_count(10)
 
 
 def test_a_large_trace_fetches_heads_on_click_and_zooms(visit):
     page = visit()
     choose(page, "reverse", "1234567890" * 12)
     tab(page, "Attention")
+    page.get_by_role("button", name="Encoder self-attention", exact=True).click()
     page.locator('[data-head="encoder.0.3"]').click()
     heatmap = page.locator('[data-kind="encoder"] div.heatmap')
     expect(heatmap).to_be_visible()
-    expect(page.locator('[data-head="cross.0.0"] canvas')).not_to_have_attribute("width", "300")
+    expect(page.locator('[data-head="encoder.1.0"] canvas')).not_to_have_attribute("width", "300")
     assert len(drawn(page, "encoder")["values"]) == 121 * 121 and 15 < heatmap.locator("text").count() < 90
     box = heatmap.locator(".cells").bounding_box()
     page.mouse.move(box["x"] + 2, box["y"] + 2)
@@ -313,9 +321,10 @@ def test_several_traces_draw_themselves_in_one_notebook_page(visit, load, tmp_pa
     )
     page = visit((tmp_path / "notebook.html").as_uri(), ready="iframe", offline=True)
     first, second = (page.frame_locator(f"iframe >> nth={index}") for index in (0, 1))
-    first.get_by_role("button", name="First pass").click()
-    expect(first.locator("#player")).to_have_attribute("data-step", "1")
-    expect(second.locator(".output")).to_have_text(traces[1].text)
+    first.get_by_role("button", name="Previous pass").click()
+    expect(first.locator("#player")).to_have_attribute("data-step", "4")
+    expect(second.locator("#overview .ribbon").first).to_be_attached()
+    expect(second.locator(".result b")).to_have_text(traces[1].text)
 
 
 def test_an_empty_output_still_draws(visit, load, tmp_path):

@@ -58,14 +58,17 @@ def test_decoding_stepping_the_other_tabs_and_an_exported_page(firefox, address,
     shows(".about", "backwards")
     find("#source input").clear()
     find("#source input").send_keys("31415", Keys.ENTER)
-    shows(".lane.lane0 .output", "51413")
+    shows(".result b", "51413")
+    shows(".looks", "“5”")
+    find("[role=tab]:nth-child(2)").click()
     find(".transport button").send_keys(Keys.ARROW_RIGHT)
     shows(".caption", "reads “BEGIN 5” and picks “1”")
     assert painted() and find(".lanes").value_of_css_property("display") == "flex"
-    for place, selector, text in [(2, "#cell-weight", "weight"), (3, ".stop-page", "E[id]"), (5, ".legendtext", "AR")]:
+    for place, selector, text in [(3, "#cell-weight", "weight"), (4, ".stop-page", "E[id]"), (6, ".legendtext", "AR")]:
         find(f"[role=tab]:nth-child({place})").click()
         shows(selector, text)
     load("reverse").decode("1234").save_html(tmp_path / "a.html")
     firefox.navigate((tmp_path / "a.html").as_uri())
-    shows(".output", "4321")
+    shows(".result b", "4321")
+    find("[role=tab]:nth-child(2)").click()
     assert painted()

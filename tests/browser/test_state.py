@@ -36,6 +36,7 @@ def test_on_a_slow_network_actions_take_what_is_on_the_screen(visit, address):
     page.get_by_role("button", name="Share").click()
     idle(page)
     set_network(page, delay=900)
+    page.get_by_role("button", name="Encoder self-attention", exact=True).click()
     page.locator('[data-head="encoder.1.2"]').click()
     page.get_by_role("button", name="Switch this head off").click()
     link = page.locator("#link").input_value()
@@ -152,7 +153,7 @@ def test_a_cell_by_keyboard_and_by_tap_and_the_outline_is_the_cell_explained(vis
     heatmap.locator(".cells").tap(position={"x": box["width"] * 0.25, "y": box["height"] * 0.75})
     expect(heatmap.locator(".tip")).to_contain_text(f"{weights[4, 1]:.3f}")
     page.locator(".enlarged .saves summary").first.focus()
-    for key in ("Tab", "ArrowRight", "ArrowUp", "Enter"):
+    for key in ("Tab", "Tab", "ArrowRight", "ArrowUp", "Enter"):
         page.keyboard.press(key)
     expect(heatmap.locator(".tip")).to_contain_text(f"{weights[3, 2]:.3f}")
     expect(page.locator("#cell-weight")).to_contain_text(f"= {weights[3, 2]:.3f}")

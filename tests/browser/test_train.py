@@ -126,7 +126,6 @@ def test_the_slider_replays_learning_from_random_weights(visit):
 def test_an_experiment_trains_a_pair_and_says_what_it_measured(visit):
     page = visit()
     tab(page, "Train")
-    page.get_by_text("One-click experiments").click()
     page.get_by_role("button", name="No positions").click()
     expect(page.locator("#verdict b")).to_have_count(2, timeout=120_000)
     expect(page.locator("#verdict")).to_contain_text("held-out examples right")

@@ -15,6 +15,7 @@ from tests.browser.network import set_network
 ACTIONS = 24
 CONTROLS = [  # each is as likely as the others, however many elements it has
     *("[role=tab]", "[role=tab]", "#model", ".example", "#source input", "#language", "[aria-expanded]"),
+    *(".switch button", ".over select", ".result input", ".kinds > button", ".alone"),
     *(".transport button:not(.play)", ".slot", ".alternatives button", ".alternatives button", ".typed"),
     *(".lane header select", ".lane header input", ".lengths button", ".output button", "[data-pick]"),
     *(".attention-bar select", ".pickers select", ".thumbnail", ".enlarged .cells", "#ablation-panel button"),
@@ -45,7 +46,7 @@ ACT = """([selector, first, second, texts]) => {
     const [clientX, clientY] = [left + (width * (first % 97)) / 97, top + (height * (second % 97)) / 97];
     const place = { bubbles: true, clientX, clientY };
     for (const name of ["pointerdown", "pointerup"]) control.dispatchEvent(new PointerEvent(name, place));
-  } else control.click();
+  } else control.dispatchEvent(new MouseEvent("click", { bubbles: true }));
   if (control.matches("select, input")) fire("change");
   if (control.matches("form input")) control.form.requestSubmit();
   return `${selector} ${control.value || control.textContent}`;
@@ -53,7 +54,7 @@ ACT = """([selector, first, second, texts]) => {
 # All that is seen, less what is only about the moment: a passing message, a tooltip, and half-typed text.
 SHOWN = """() => {
   const seen = (element) => {
-    if (!element.checkVisibility() || element.matches(".tip, .typed, .plot, .note:has([aria-label]), style")) return [];
+    if (!element.checkVisibility() || element.matches(".tip, #term-tip, .typed, .plot, .note:has([aria-label]), style")) return [];
     const own = [...element.childNodes].filter((node) => node.nodeType === 3).map((node) => node.data);
     const state = ["aria-pressed", "aria-selected", "disabled"].map((name) => element.getAttribute(name));
     const { values, cell, focus } = element.spec ?? {};
@@ -84,7 +85,7 @@ def test_the_page_shows_what_a_fresh_load_of_its_scene_shows(visit, seed):
         scene = page.evaluate("sessionStorage['seq2seq-explorer.scene']")
         fresh.add_init_script(f"sessionStorage['seq2seq-explorer.scene'] = {json.dumps(scene)}")
         fresh.reload()
-        fresh.wait_for_selector("#model")
+        fresh.wait_for_selector("#model", state="attached")
         idle(fresh)
         wait_for_work(page, fresh)
         assert page.evaluate(SHOWN) == fresh.evaluate(SHOWN), done
