@@ -54,7 +54,8 @@ ACT = """([selector, first, second, texts]) => {
 # All that is seen, less what is only about the moment: a passing message, a tooltip, and half-typed text.
 SHOWN = """() => {
   const seen = (element) => {
-    if (!element.checkVisibility() || element.matches(".tip, #term-tip, .typed, .plot, .note:has([aria-label]), style")) return [];
+    const fleeting = ".tip, #term-tip, .typed, .plot, .note:has([aria-label]), style";
+    if (!element.checkVisibility() || element.matches(fleeting)) return [];
     const own = [...element.childNodes].filter((node) => node.nodeType === 3).map((node) => node.data);
     const state = ["aria-pressed", "aria-selected", "disabled"].map((name) => element.getAttribute(name));
     const { values, cell, focus } = element.spec ?? {};
