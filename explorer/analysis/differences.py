@@ -36,7 +36,7 @@ class Difference(NamedTuple):
 
 
 def built_in_replay(replay: Replay) -> Replay:
-    return Replay(built_in(replay.network), replay.source, replay.off, replay.aligned)
+    return Replay(built_in(replay.network), replay.source, replay.off, replay.aligned, replay.patch)
 
 
 def tensors_side_by_side(trace: Trace, names: list[str]) -> Iterator[tuple[str, Tensor, Tensor]]:

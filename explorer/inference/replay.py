@@ -1,10 +1,11 @@
 """Runs a pass again with a probe, to see inside it. Decoding itself computes no attention weights, so it stays quick.
 
 An AR output is replayed in one teacher-forced pass: under the causal mask, that gives each row exactly the
-numbers it had when its token was written. With the user's own parts, each pass has to be replayed by itself.
+numbers it had when its token was written. With the user's own parts or patches, each pass is replayed by itself.
 """
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -15,6 +16,8 @@ from torch import Tensor
 
 from explorer.data.batching import pad
 from explorer.data.processor import Source
+from explorer.inference.patches import as_patches, trusts_masks
+from explorer.inference.tensors import BY_PAIR, has_batch, made_by_encoder, matching, tensor_names
 from explorer.messages import ExplorerError
 from explorer.model.attention import SelfAttention
 from explorer.model.cache import Memory
@@ -60,6 +63,7 @@ def as_heads(given: Any) -> list[Head]:
         raise ExplorerError("error.no_head", head=repr(given)[:60]) from None
 
 
+@torch.inference_mode(False)  # so that gradients can pass its masks
 def switch_off(heads: Iterable[Head], config: ModelConfig) -> dict[str, Patch]:
     """Patches that replace these heads' outputs by zeros."""
     keep: dict[str, Tensor] = {}
@@ -86,13 +90,33 @@ def attended(seen: dict[str, Tensor], place: str, name: str) -> Tensor:
 class Replay:
     """One source, encoded once, for any number of decoders."""
 
-    @torch.inference_mode()
-    def __init__(self, network: Transformer, source: Source, off: Iterable[Head], aligned: tuple[Head, ...]) -> None:
+    def __init__(
+        self, network: Transformer, source: Source, off: Iterable[Head], aligned: tuple[Head, ...], patch: Any = None
+    ) -> None:
         self.network, self.source, self.off, self.aligned = network, source, tuple(off), aligned
-        self.patches = switch_off(self.off, network.config)
+        self.patch, self.own_patches = patch, as_patches(patch, network, source)
+        self.patches = self.patches_with(self.off)
+        self.trusts_masks = trusts_masks(network, self.patches)
         probe = Probe(KEPT, self.patches)
-        self.memory, self.kept = encode(network, [source], probe), probe.seen
+        with torch.inference_mode():
+            self.memory, self.kept = encode(network, [source], probe), probe.seen
         self.last: tuple[object, dict[str, AttentionWeights]] = (None, {})
+
+    def patches_with(self, off: Iterable[Head]) -> dict[str, Patch]:
+        """The user's own patches, and after them those that switch these heads off."""
+        patches = switch_off(off, self.network.config)
+        return patches | {name: replace(own, then=patches.get(name)) for name, own in self.own_patches.items()}
+
+    def activations(self, read: tuple[int, ...], mode: Mode, patterns: Iterable[str]) -> dict[str, NDArray[np.float32]]:
+        """The tensors whose names match, without their batch axis."""
+        names = matching(patterns, tensor_names(self.network, self.source, mode))
+        seen: dict[str, Tensor] = {}
+        if early := [name for name in names if made_by_encoder(name)]:
+            seen |= self.encoder(*early)
+        if late := [name for name in names if not made_by_encoder(name)]:
+            seen |= self.decoder(read, mode, *late)
+        alone = {name: seen[name][0] if has_batch(name, seen[name]) else seen[name] for name in names}
+        return {name: x.detach().cpu().numpy().copy() for name, x in alone.items()}
 
     @torch.inference_mode()
     def encoder(self, *record: str) -> dict[str, Tensor]:
@@ -120,7 +144,8 @@ class Replay:
 
         For sound, the weights of all heads and rows would be very large, so some can be chosen.
         """
-        if "attention" in parts_of(self.network):  # it may not treat each head and row apart, so it gets them all
+        patched = any(f"encoder.{layer}.self.{name}" in self.patches for name in BY_PAIR)
+        if patched or "attention" in parts_of(self.network):  # the user's code may not treat each head and row apart
             (weights,) = self.encoder(f"encoder.{layer}.self.weights").values()
             return {"weights": weights[:, heads, rows]}
         query, key = (attended(self.kept, f"encoder.{layer}.self", name)[:, heads] for name in ("query", "key"))

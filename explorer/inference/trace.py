@@ -128,12 +128,17 @@ class Trace:
     def cut_off(self) -> bool:
         return self.output.cut_off
 
+    def locate(self, step: int | None, hypothesis: int | None) -> tuple[int, int]:
+        """Fills in what was left out: the pass and the hypothesis that gave the output, or another pass's first."""
+        last, best = self.output.winner
+        return last if step is None else step, hypothesis if hypothesis is not None else best if step is None else 0
+
     def pick(self, step: int | None = None, hypothesis: int | None = None) -> tuple[Mode, tuple[Slot, ...]]:
         """A hypothesis of a pass, both counted from 0. By default, the one that gave the output."""
-        last, best = self.output.winner
+        number, place = self.locate(step, hypothesis)
         try:
-            chosen = self.steps[last if step is None else step]
-            slots = chosen.hypotheses[hypothesis if hypothesis is not None else best if step is None else 0].slots
+            chosen = self.steps[number]
+            slots = chosen.hypotheses[place].slots
         except (IndexError, TypeError):
             raise ExplorerError("error.no_step", step=step, hypothesis=hypothesis, last=self.passes - 1) from None
         if step is None:
@@ -163,6 +168,13 @@ class Trace:
         if kind == "encoder":
             return self.replay.encoder_attention().copy()
         return self.replay.decoder_attention(tuple(slot.read for slot in slots), mode)[kind].copy()
+
+    def activations(
+        self, *names: str, step: int | None = None, hypothesis: int | None = None
+    ) -> dict[str, NDArray[np.float32]]:
+        """The intermediate tensors with these names, in which `*` stands for any text. By default, all of them."""
+        mode, slots = self.pick(step, hypothesis)
+        return self.replay.activations(tuple(slot.read for slot in slots), mode, names or ["*"])
 
     def __repr__(self) -> str:
         return f"Trace(text={self.text!r}, decoder={self.decoder.name!r}, passes={self.passes})"
