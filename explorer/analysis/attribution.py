@@ -80,15 +80,13 @@ class Experiment:
         rows, stride = torch.arange(len(self.input), device=self.input.device), self.source.stride
         return ((rows + stride // 2) // stride).clamp(max=len(self.source) - 1)
 
-    def states(self, inputs: Tensor) -> Tensor:
-        answer = self.answer
-        network, patches = answer.replay.network, answer.replay.patches
-        if self.source.clip:
-            return answer.states(network.encode(inputs, None, answer.probe), answer.probe)
+    def states(self, inputs: Tensor, fused: bool = True) -> Tensor:
+        """[input, token, width]. Asking for the attention weights keeps the fused kernel out."""
+        network, patches = self.answer.replay.network, self.answer.replay.patches
         then = patches.get("encoder.lookup", lambda x: x)
-        probe = Probe(patches=patches | {"encoder.lookup": lambda _: then(inputs)})
-        tokens = self.source.values.to(inputs.device).repeat(len(inputs), 1)
-        return answer.states(network.encode(tokens, None, probe), answer.probe)
+        probe = Probe(() if fused else ("weights",), patches | {"encoder.lookup": lambda _: then(inputs)})
+        given = inputs if self.source.clip else self.source.values.to(inputs.device).repeat(len(inputs), 1)
+        return self.answer.states(network.encode(given, None, probe), probe)
 
     @torch.inference_mode()
     def measure(self, inputs: Tensor) -> NDArray[np.float32]:
@@ -103,21 +101,30 @@ class Experiment:
     def slopes(self, inputs: Tensor, direction: Tensor) -> NDArray[np.float32]:
         """[input, token, position]: how fast each log-probability rises as each position moves in this direction.
 
-        All tokens share the forward pass and the output projection. Then each has a backward pass of its own.
+        All tokens share the forward pass and the output projection. Then each has a backward pass of its own,
+        and those go `together` as far as there is room. torch cannot batch the fused attention's.
         """
         answer, inputs = self.answer, inputs.detach().requires_grad_()
         found = inputs.new_zeros(len(inputs), len(answer.written), len(self.source))
+        together = min(answer.at_once // len(inputs), len(answer.written))
         with FrozenProducts():
-            states = self.states(inputs)
+            states = self.states(inputs, fused=together < 2)
             last = states.detach().requires_grad_()
             total = answer.log_probabilities(last).sum()
         (pulls,) = torch.autograd.grad(total, last)
-        for token in range(len(answer.written) if states.requires_grad else 0):  # a patch may have cut the input off
-            pull = torch.zeros_like(pulls)
-            pull[:, token] = pulls[:, token]
+        if not states.requires_grad:  # a patch has cut the input off
+            return found.cpu().numpy()
+
+        def backward(chosen: Tensor) -> Tensor:
+            pull = pulls * chosen[:, None]
             (gradient,) = torch.autograd.grad(states, inputs, pull, retain_graph=True, materialize_grads=True)
-            found[:, token].index_add_(1, self.positions, (gradient * direction).sum(dim=-1))
-        return found.cpu().numpy()
+            return (gradient * direction).sum(dim=-1)
+
+        each = torch.eye(len(answer.written), device=inputs.device)
+        by_row = (
+            torch.stack([*map(backward, each)]) if together < 2 else torch.vmap(backward, chunk_size=together)(each)
+        )
+        return found.index_add_(2, self.positions, by_row.transpose(0, 1)).cpu().numpy()
 
     def integrals(self, pieces: NDArray[np.float64], steps: int) -> NDArray[np.float64]:
         """[piece, token, position]: the slopes summed over each (start, stop) of the path, by Gauss and Legendre."""

@@ -32,15 +32,31 @@ class FrozenLinear(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+        return Backwards.apply(gradient, ctx.weight), None, None
+
+
+class Backwards(torch.autograd.Function):
+    """A linear layer's backward pass. It is a `Function` only so that it can tell `vmap` how to batch it."""
+
+    @staticmethod
+    def forward(gradient: Tensor, weight: Tensor) -> Tensor:
         """One token depends on few of the decoder's slots. The others have a gradient of 0, and are left out."""
         rows = gradient.flatten(end_dim=-2)
         used = ((rows.amax(dim=1) != 0) | (rows.amin(dim=1) != 0)).nonzero()[:, 0]
         if len(used) == len(rows):
-            return quick_linear(gradient, ctx.weight.T), None, None
-        found = rows.new_zeros(len(rows), ctx.weight.size(1))
+            return quick_linear(gradient, weight.T)
+        found = rows.new_zeros(len(rows), weight.size(1))
         if len(used):
-            found.index_copy_(0, used, quick_linear(rows.index_select(0, used), ctx.weight.T))
-        return found.view(*gradient.shape[:-1], -1), None, None
+            found.index_copy_(0, used, quick_linear(rows.index_select(0, used), weight.T))
+        return found.view(*gradient.shape[:-1], -1)
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: Any, output: Any) -> None:
+        """Nothing is kept, since nobody asks for second derivatives."""
+
+    @staticmethod
+    def vmap(info: Any, in_dims: Any, gradient: Tensor, weight: Tensor) -> tuple[Tensor, int]:
+        return Backwards.forward(gradient.movedim(in_dims[0], 0), weight), 0
 
 
 class FrozenProducts(TorchFunctionMode):

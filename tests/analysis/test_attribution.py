@@ -12,6 +12,7 @@ from explorer.inference.replay import Head, switch_off
 from explorer.model.probe import Probe
 from tests.helpers import spoken
 
+pytestmark = pytest.mark.filterwarnings("error:There is a performance drop")
 CASES = [("dates", "3 May 21", "greedy"), ("sort", "3141", "nat-length"), ("speech", None, "greedy")]
 CASES += [("speech", None, "ctc")]
 
@@ -106,7 +107,7 @@ def test_added_steps_find_what_very_many_even_ones_find_and_too_few_are_warned_o
 def test_a_jump_too_narrow_for_32_bits_goes_to_the_positions_that_cause_it(load, monkeypatch):
     """T5 has such jumps. Here the height depends only on 3 a + b, so their shares are known."""
 
-    def height(experiment, inputs):
+    def height(experiment, inputs, fused=True):
         way = ((inputs - experiment.baseline) / (experiment.input - experiment.baseline))[:, :2, 0]
         return 5 * torch.nn.functional.softsign(3e7 * (way @ torch.tensor([0.75, 0.25]) - 0.4321))[:, None, None]
 
