@@ -20,7 +20,6 @@ from explorer.data.audio import HOP
 from explorer.data.processor import Source
 from explorer.model.probe import Probe
 
-OnProgress = Callable[[int, int], object]
 WINDOW_SECONDS = 0.2  # hidden at a time. One position of sound is too short to be missed.
 PIECES, POINTS = 16, 2  # integrated gradients begin with so many pieces of the path, and so many steps in each
 MOST_STEPS = 2048
@@ -50,13 +49,14 @@ class Experiment:
     """An answer as a function of the input: of its tokens' embeddings, or of its spectrogram."""
 
     answer: Answer
+    on_batch: Callable[[], object] = lambda: None  # by raising, it can end the work
 
     @property
     def source(self) -> Source:
         return self.answer.replay.source
 
     def only(self, tokens: Iterable[int]) -> "Experiment":
-        return Experiment(self.answer.only(tokens))
+        return Experiment(self.answer.only(tokens), self.on_batch)
 
     @cached_property
     def input(self) -> Tensor:
@@ -82,6 +82,7 @@ class Experiment:
 
     def states(self, inputs: Tensor, fused: bool = True) -> Tensor:
         """[input, token, width]. Asking for the attention weights keeps the fused kernel out."""
+        self.on_batch()
         network, patches = self.answer.replay.network, self.answer.replay.patches
         then = patches.get("encoder.lookup", lambda x: x)
         probe = Probe(() if fused else ("weights",), patches | {"encoder.lookup": lambda _: then(inputs)})
@@ -116,15 +117,14 @@ class Experiment:
             return found.cpu().numpy()
 
         def backward(chosen: Tensor) -> Tensor:
+            self.on_batch()
             pull = pulls * chosen[:, None]
             (gradient,) = torch.autograd.grad(states, inputs, pull, retain_graph=True, materialize_grads=True)
             return (gradient * direction).sum(dim=-1)
 
         each = torch.eye(len(answer.written), device=inputs.device)
-        by_row = (
-            torch.stack([*map(backward, each)]) if together < 2 else torch.vmap(backward, chunk_size=together)(each)
-        )
-        return found.index_add_(2, self.positions, by_row.transpose(0, 1)).cpu().numpy()
+        rows = torch.stack([*map(backward, each)]) if together < 2 else torch.vmap(backward, chunk_size=together)(each)
+        return found.index_add_(2, self.positions, rows.transpose(0, 1)).cpu().numpy()
 
     def integrals(self, pieces: NDArray[np.float64], steps: int) -> NDArray[np.float64]:
         """[piece, token, position]: the slopes summed over each (start, stop) of the path, by Gauss and Legendre."""
@@ -146,7 +146,7 @@ def usual_window(source: Source) -> int:
     return max(round(WINDOW_SECONDS / (source.stride * HOP)), 1) if source.clip else 1
 
 
-def occlusion(experiment: Experiment, on_progress: OnProgress, window: int | None = None) -> Attribution:
+def occlusion(experiment: Experiment, window: int | None = None) -> Attribution:
     """How far the log-probability falls when a window of positions is replaced by the baseline."""
     source, size = experiment.source, experiment.answer.at_once
     window = window or usual_window(source)
@@ -154,7 +154,6 @@ def occlusion(experiment: Experiment, on_progress: OnProgress, window: int | Non
     whole = experiment.measure(experiment.input[None])
     falls = np.zeros((len(source), whole.shape[1]), np.float32)
     for first in range(0, count, size):
-        on_progress(first, count)
         windows = torch.arange(first, min(first + size, count), device=experiment.input.device)
         hidden = (experiment.positions // window == windows[:, None]) & (experiment.positions < source.filled)
         left = experiment.measure(torch.where(hidden[..., None], experiment.baseline, experiment.input))
@@ -164,16 +163,13 @@ def occlusion(experiment: Experiment, on_progress: OnProgress, window: int | Non
     return Attribution(values)
 
 
-def gradient_x_input(experiment: Experiment, on_progress: OnProgress) -> Attribution:
+def gradient_x_input(experiment: Experiment) -> Attribution:
     """The slope at the real input, times the input. A spectrogram's own zero is not silence, so it counts from that."""
-    on_progress(0, 1)
     direction = experiment.input - experiment.baseline if experiment.source.clip else experiment.input
     return Attribution(experiment.slopes(experiment.input[None], direction)[0])
 
 
-def integrated_gradients(
-    experiment: Experiment, on_progress: OnProgress, steps: int | None = None, most_steps: int = MOST_STEPS
-) -> Attribution:
+def integrated_gradients(experiment: Experiment, steps: int | None = None, most_steps: int = MOST_STEPS) -> Attribution:
     """The slopes, summed along the straight path from the baseline to the input (Sundararajan et al., 2017).
 
     A model often changes its mind within a very short stretch, which a fixed number of `steps` misses. Without that
@@ -187,7 +183,6 @@ def integrated_gradients(
     tokens, new, used = np.arange(len(change)), split(whole, PIECES), 0
     pieces, values, errors = whole[:0], np.zeros((0, *found.shape)), np.zeros((0, len(change)))
     while len(new):
-        on_progress(used, most_steps)
         part, used = experiment.only(tokens), used + POINTS * len(new)
         rises = part.rises(new)
         sums = across_jumps(part.integrals(new, POINTS), rises, new)
@@ -230,6 +225,6 @@ METHODS: dict[str, Callable[..., Attribution]] = {
 @torch.inference_mode(False)
 @torch.enable_grad()
 def attribute(
-    answer: Answer, method: str, on_progress: OnProgress = lambda done, total: None, **options: int | None
+    answer: Answer, method: str, on_batch: Callable[[], object] = lambda: None, **options: int | None
 ) -> Attribution:
-    return METHODS[method](Experiment(answer), on_progress, **options)
+    return METHODS[method](Experiment(answer, on_batch), **options)

@@ -114,10 +114,10 @@ def test_a_jump_too_narrow_for_32_bits_goes_to_the_positions_that_cause_it(load,
     monkeypatch.setattr(Experiment, "states", height)
     monkeypatch.setattr(Answer, "log_probabilities", lambda _, states: states[..., 0])
     experiment = Experiment(Answer.of(load("copy").decode("1234")).only([0]))
-    found = integrated_gradients(experiment, lambda *_: None, most_steps=256)
+    found = integrated_gradients(experiment, most_steps=256)
     close(found.values[0], np.array([7.5, 2.5, 0, 0, 0]), share=0.01)
     monkeypatch.setattr(attribution, "NARROW", 0)
-    assert integrated_gradients(experiment, lambda *_: None, most_steps=256).is_off.all()
+    assert integrated_gradients(experiment, most_steps=256).is_off.all()
 
 
 def test_one_row_small_batches_and_switched_off_gradients_change_nothing(load, monkeypatch):

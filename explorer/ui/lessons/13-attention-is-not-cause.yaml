@@ -23,7 +23,7 @@ steps:
     show: {model: sort, source: 3141592, tab: attention, heads: {cross: [1, 2]}, step: 2, why: {method: occlusion}}
     point: why
     text:
-      en: Without the “2”, the model writes its second “1” as surely as before. Without either “1”, it does not. Attention shows where one head reads. It does not show whether what it reads there decides anything.
+      en: Without the “2”, the model writes its second “1” as surely as before. Hide one of the two “1”s, and it does not. Attention shows where one head reads. It does not show whether what it reads there decides anything.
       zh: 遮住“2”，模型照样很有把握地写出第二个“1”；遮住任何一个“1”，它就不写了。注意力显示的是一个头从哪里读取，并不说明读到的东西是否起了决定作用。
     claims: [{lane: 0, needs_only: [1, [1, 3]]}]
   - kind: read

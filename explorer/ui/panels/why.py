@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from explorer.analysis.answers import Answer
-from explorer.analysis.attribution import METHODS, MOST_STEPS, PIECES, POINTS, Attribution, attribute, usual_window
+from explorer.analysis.attribution import METHODS, MOST_STEPS, PIECES, POINTS, attribute, usual_window
 from explorer.analysis.patching import differing_slots, patching, runs, second_replay
 from explorer.inference.replay import Head
 from explorer.messages import ExplorerError
@@ -39,7 +39,7 @@ def why(visit: Visit) -> Reply:
         )
         for name in offered
     )
-    heading = h("div.wraps", h("h2.grows", say("why.title", token=subject.written[slot])), buttons)
+    heading = h("div.wraps", h("h2.grows", say("why.title", token=subject.written[slot])), h("div.wraps", buttons))
     if method is None:
         return Reply([h("div.card", heading, h("small", say("why.hint")))])
     try:
@@ -93,8 +93,8 @@ def attributed(visit: Visit, subject: Subject, method: str) -> list[Node]:
     whole, answer = visit.scene.why.whole, Answer.of(subject.maps.trace, subject.step, subject.hypothesis)
     slots = list(range(len(answer.written))) if whole else [subject.slot]
     answer = answer.only(slots)
-    options = bounded(answer, method, whole)
-    found: Attribution = in_background(visit, answer, method, partial(attribute, answer, method, **options))
+    work = partial(attribute, answer, method, **bounded(answer, method, whole))
+    found = in_background(visit, answer, method, lambda report: work(partial(report, 0, 0)))
     head = Head("cross", *visit.scene.at.heads.get("cross", (0, 0)))
     head = head if head in subject.maps.heads() else subject.maps.most_telling("cross")
     return beside_attention(subject, head, method, found, slots)
