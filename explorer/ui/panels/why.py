@@ -94,7 +94,7 @@ def attributed(visit: Visit, subject: Subject, method: str) -> list[Node]:
     slots = list(range(len(answer.written))) if whole else [subject.slot]
     answer = answer.only(slots)
     work = partial(attribute, answer, method, **bounded(answer, method, whole))
-    found = in_background(visit, answer, method, lambda report: work(partial(report, 0, 0)))
+    found = in_background(visit, answer, method, lambda report: work(on_batch=partial(report, 0, 0)))
     head = Head("cross", *visit.scene.at.heads.get("cross", (0, 0)))
     head = head if head in subject.maps.heads() else subject.maps.most_telling("cross")
     return beside_attention(subject, head, method, found, slots)
