@@ -8,18 +8,22 @@ from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.analysis.answers import score
+from explorer.analysis.inspected import Inspected
 from explorer.data.corpora import Data, Given, PathLike, as_data
 from explorer.data.pairs import Skipped
 from explorer.data.processor import Input
 from explorer.exercises.verdicts import Verdicts
-from explorer.inference import trace
 from explorer.inference.engine import Engine
 from explorer.inference.replay import as_heads
 from explorer.messages import ExplorerError, Message, say
 from explorer.options import DataOptions
 from explorer.own_code.function import OwnFunction
 from explorer.own_code.parts import as_parts, parts_of
-from explorer.settings import settings_of
+from explorer.settings import refuse_unknown, settings_of
 from explorer.storage import hub
 from explorer.storage.checkpoint import Checkpoint, History, Score
 from explorer.storage.destination import write_folder
@@ -41,7 +45,7 @@ DecoderChoice = str | Callable[..., Any]  # a name, or the user's own function
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Trace(trace.Trace):
+class Trace(Inspected):
     """One decoding, pass by pass. It draws itself in a notebook."""
 
     model: str
@@ -116,12 +120,33 @@ class Model:
         return engine, [given if isinstance(given, str) else next(own_names) for given in decoders]
 
     def decode(
-        self, source: Input, decoder: DecoderChoice = "greedy", off: Iterable[tuple[str, int, int]] = (), **options: Any
+        self,
+        source: Input,
+        decoder: DecoderChoice = "greedy",
+        off: Iterable[tuple[str, int, int]] = (),
+        patch: Mapping[str, Any] | None = None,
+        **options: Any,
     ) -> Trace:
-        """`source` is a str, or a `pathlib.Path` for audio. `off` lists heads to switch off: (kind, layer, head)."""
+        """`source` is a str, or a `pathlib.Path` for audio. `off` lists heads to switch off: (kind, layer, head).
+
+        `patch` replaces the tensors that it names, each by an array or by what a function makes of it.
+        """
         engine, (name,) = self._offering([decoder])
-        encoded = engine.encode(engine.prompted(options).processor.read(source), as_heads(off))
+        encoded = engine.encode(engine.prompted(options).processor.read(source), as_heads(off), patch)
         return Trace(**vars(engine.decode(encoded, name, options)), model=self.name, snapshot=self.checkpoint.snapshot)
+
+    def score(
+        self,
+        source: Input,
+        target: str | Sequence[int],
+        off: Iterable[tuple[str, int, int]] = (),
+        patch: Mapping[str, Any] | None = None,
+        **prompt: str,
+    ) -> NDArray[np.float32]:
+        """The log-probability of each of the target's tokens, and then of END, under teacher forcing."""
+        refuse_unknown(prompt, list(self.checkpoint.engine.processor.tokenizer.prompts()))
+        engine = self.checkpoint.engine.prompted(prompt)
+        return score(engine, engine.encode(engine.processor.read(source), as_heads(off), patch), target)
 
     def predict(self, sources: Iterable[Input], decoder: DecoderChoice = "greedy", **options: Any) -> list[str]:
         """Batched, and records nothing. What a trace would note about an input is given as a warning."""

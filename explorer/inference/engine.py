@@ -163,8 +163,8 @@ class Engine:
             as_answer=Likeliest if runner.only_likeliest else torch.from_numpy,
         )
 
-    def encode(self, source: Source, off: Iterable[Head] = ()) -> Replay:
-        return Replay(self.network, source, off, self.aligned)
+    def encode(self, source: Source, off: Iterable[Head] = (), patch: Any = None) -> Replay:
+        return Replay(self.network, source, off, self.aligned, patch)
 
     @no_garbage_collection()
     @torch.inference_mode()

@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from explorer.data.tokenizers import PAD, Tokenizer
+from explorer.inference.patches import trusts_masks
 from explorer.model.cache import Cache, Memory
 from explorer.model.ctc import EMPTY
 from explorer.model.modes import Mode
 from explorer.model.probe import Probe
 from explorer.model.transformer import Transformer
-from explorer.own_code.parts import parts_of
 
 Read = tuple[int, ...]  # the tokens that the decoder reads, with BEGIN in AR
 LogProbabilities = NDArray[np.float32]
@@ -61,8 +61,8 @@ class Runner:
 
     def __post_init__(self) -> None:
         self.device = self.memory.states.device
-        # A cache, and padding, are right only if the masks hold. With the user's own parts they may not.
-        self.trusts_masks = not parts_of(self.network)
+        # A cache, and padding, are right only if the masks hold. With the user's own parts or patches they may not.
+        self.trusts_masks = trusts_masks(self.network, self.probe.patches)
         self.selected = list(range(len(self.memory.states))), self.memory
 
     @cached_property

@@ -71,6 +71,12 @@ class LearningChoice(BaseModel):
     rate: Annotated[float, Field(gt=0, le=10)] = 0.1
 
 
+class WhyChoice(BaseModel):
+    method: Literal["occlusion", "gradient-x-input", "integrated-gradients", "patching"] | None = None
+    whole: bool = False  # every token of the output, not only the one in view
+    second: str | None = None  # the input that is patched in
+
+
 class TaskForm(BaseModel):
     preset: Name = "default"
     settings: dict[Name, Any] = {}
@@ -105,6 +111,7 @@ class Shown(BaseModel):
     kind: Kind = "cross"
     cell: tuple[Index, Index] | None = None
     ranking: bool = False
+    why: WhyChoice = WhyChoice()
     snapshot_slider: Index | None = None
     inside: InsideChoice = InsideChoice()
     learning: LearningChoice = LearningChoice()
@@ -153,6 +160,7 @@ NEW_INPUT: dict[str, Any] = NO_EDITS | {
     "step": 1,
     "cell": None,
     "ranking": False,
+    "why.second": None,
     "inside.column": 0,
     "learning.answer": None,
     "train.awaiting": None,
@@ -172,6 +180,8 @@ NEW_MODEL: dict[str, Any] = NEW_INPUT | {
     "prompt": {},
     "off": [],
     "heads": {},
+    "why.method": None,
+    "why.whole": False,
     "snapshot": None,
     "snapshot_slider": None,
     "learning": LearningChoice().model_dump(),

@@ -17,7 +17,6 @@ import numpy as np
 from explorer.inference.replay import PLACES, Head, Replay, layers_of
 from explorer.inference.trace import Trace
 from explorer.model.modes import Mode
-from explorer.own_code.parts import parts_of
 from explorer.views.axes import SourceAxis
 from explorer.views.heads import interest
 from explorer.views.nodes import pack, percent
@@ -42,7 +41,7 @@ class Maps:
 
     def __post_init__(self) -> None:
         self.config, self.axis = self.trace.replay.network.config, SourceAxis(self.trace.source)
-        self.shares_rows, self.leaks = not parts_of(self.trace.replay.network), False
+        self.shares_rows, self.leaks = self.trace.replay.trusts_masks, False
         sheets = [(step.mode, hypothesis.read) for step in self.trace.steps for hypothesis in step.hypotheses]
         sheets.sort(key=lambda sheet: -len(sheet[1]))  # the longest first: their prefixes come for free
         width, decoder, cross = len(sheets[0][1]), [], []

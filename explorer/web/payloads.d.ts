@@ -15,6 +15,12 @@ export interface Pick {
   slot: (number | null);
 }
 
+export interface WhyChoice {
+  method: (("occlusion" | "gradient-x-input" | "integrated-gradients" | "patching") | null);
+  whole: boolean;
+  second: (string | null);
+}
+
 export interface InsideChoice {
   stop: string;
   layer: number;
@@ -75,6 +81,7 @@ export interface Scene {
   kind: ("encoder" | "decoder" | "cross");
   cell: ([number, number] | null);
   ranking: boolean;
+  why: WhyChoice;
   snapshot_slider: (number | null);
   inside: InsideChoice;
   learning: LearningChoice;

@@ -21,6 +21,7 @@ CONTROLS = [  # each is as likely as the others, however many elements it has
     *(".attention-bar select", ".pickers select", ".thumbnail", ".enlarged .cells", "#ablation-panel button"),
     *(
         "#cell-panel select",
+        "#why-panel button",
         "#inside-panel button",
         ".notes button",
         "#snapshot-slider",

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import explorer
+from explorer.analysis.inspected import Inspected
 from explorer.inference.replay import Head
 from explorer.training.experiments import EXPERIMENTS
 from explorer.ui.lessons.files import FOLDER, TOUR, read_lessons
@@ -47,7 +48,23 @@ def check(claim, visit):
         sheet = maps.sheet(Head("cross", *chosen) if chosen else maps.most_telling("cross"))
         return trace.source.tokens.labels[sheet[trace.tokens.index(written)].argmax()] == key
 
+    def needs_only(slot, positions):
+        """Without one of these the token's probability is below 1%; without any other it stays above 95%."""
+        left = slots[slot].probability * np.exp(-Inspected(**vars(trace)).attribution("occlusion", slot=slot))
+        return (left[positions] < 0.01).all() and (np.delete(left, positions) > 0.95).all()
+
+    def swaps_at(slot, other, positions):
+        second = visit.engine(None).encode(visit.processor.read(visit.scene.why.second))
+        found = Inspected(**vars(trace)).patching(visit.engine(None).decode(second, "greedy", {}), slot)
+        swapping = [np.flatnonzero(row > 0.5).tolist() for row in found.encoder]
+        return found.other == other and swapping[: len(positions)] == positions
+
     holds = {
+        "needs_only": lambda given: needs_only(*given),
+        "swaps_at": lambda given: swaps_at(*given),
+        "weight_above": lambda given: (
+            maps.sheet(Head("cross", *visit.scene.heads["cross"]))[given[0], given[1]] > float(given[2])
+        ),
         "output": lambda text: trace.text == str(text),
         "output_at": lambda given: trace.tokens[given[0]] == str(given[1]),
         "among": lambda texts: trace.text in map(str, texts),

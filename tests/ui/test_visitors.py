@@ -14,7 +14,7 @@ from explorer.ui.server.app import Hosting
 from explorer.ui.state import visitors
 from tests.helpers import WORDS, spoken, text_of, walk, write_audio, zipped
 
-PANELS = "header bar sidebar inside cell ablation train runs models snapshots".split()
+PANELS = "header bar sidebar inside cell why ablation train runs models snapshots".split()
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from explorer.exercises import EXERCISES
 from explorer.messages import LANGUAGES, ExplorerError, Message
 from explorer.training.experiments import EXPERIMENTS
 from explorer.ui.lessons.checks import among, check_show
-from explorer.ui.scene import InsideChoice, LaneChoice, Pick, Shown
+from explorer.ui.scene import InsideChoice, LaneChoice, Pick, Shown, WhyChoice
 
 FOLDER = Path(__file__).parent
 TOUR = "tour"  # the lesson that the header's button starts
@@ -30,6 +30,7 @@ POINTS = {
     "heads": ".all-heads",
     "cell": "#cell-panel",
     "ablation": "#ablation-panel",
+    "why": "#why-panel",
     "stop": ".stop-page",
     "run": "#runs-panel",
     "moment": "#snapshots-panel",
@@ -52,10 +53,15 @@ class StrictInside(InsideChoice, Strict):
     pass
 
 
+class StrictWhy(WhyChoice, Strict):
+    pass
+
+
 class Show(Shown, Strict):
     lanes: tuple[StrictLane, StrictLane] = (StrictLane(), StrictLane())
     picks: tuple[StrictPick | None, StrictPick | None] = (None, None)
     inside: StrictInside = StrictInside()
+    why: StrictWhy = StrictWhy()
 
 
 class LessonStep(Strict):

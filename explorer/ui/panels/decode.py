@@ -7,6 +7,7 @@ from explorer.messages import ExplorerError
 from explorer.tasks.languages import translator_for
 from explorer.ui.panels.attention import ablation, cell
 from explorer.ui.panels.registry import decoding_action
+from explorer.ui.panels.why import why
 from explorer.ui.scene import NEW_MODEL, At
 from explorer.ui.state.replies import Reply
 from explorer.ui.state.visit import Visit
@@ -63,7 +64,7 @@ def trace(visit: Visit, _: Any = None) -> Reply:
     view = player(lanes, visit.model_caption, visit.say, BUDGET, visit.engine(None).decoders, wanted_heads(visit))
     view["model"], view["source"] = visit.model_name, visit.text
     view["notes"] += notes(visit, lanes)
-    view["below"], view["beside"] = [ablation.place()], [cell.place()]
+    view["below"], view["beside"] = [why.place(), ablation.place()], [cell.place()]
     return Reply(data=view)
 
 

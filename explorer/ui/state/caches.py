@@ -1,9 +1,10 @@
 """Results kept for a while, within a budget, and slow work that the page waits for without hanging."""
 
+import math
 import threading
 import time
 from collections.abc import Callable, Hashable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -47,8 +48,11 @@ class Work:
     done: int = 0
     total: int = 0
     began: float = field(default_factory=time.monotonic)
+    wanted_until: float = math.inf
 
     def report(self, done: int, total: int) -> None:
+        if time.monotonic() > self.wanted_until:
+            raise CancelledError
         self.done, self.total = done, total
 
 
@@ -67,17 +71,24 @@ class Background:
         with self.works.lock:
             return [key for key, work in list(self.works.kept.items()) if not work.result.done()]
 
-    def get(self, key: Hashable, make: Callable[[OnProgress], T], waiting: str, **values: Any) -> T:
+    def get(
+        self, key: Hashable, make: Callable[[OnProgress], T], waiting: str, patience: float = math.inf, **values: Any
+    ) -> T:
+        """Work that nobody has asked for in `patience` seconds is given up when it next reports."""
+
         def begin() -> Work:
             work = Work()
             work.result = self.pool.submit(make, work.report)
             return work
 
         work = self.works.get(key, begin)
+        work.wanted_until = time.monotonic() + patience
         if not wait([work.result], timeout=0.25).done:
             share = work.done / work.total if work.total else 0
             raise Pending(Message(waiting, {**values, "share": share, "seconds": time.monotonic() - work.began}))
         if work.result.exception():  # the next request tries again
             self.forget(key)
+        if isinstance(work.result.exception(), CancelledError):
+            return self.get(key, make, waiting, patience, **values)
         result: T = work.result.result()
         return result

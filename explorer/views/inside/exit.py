@@ -5,6 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from explorer.analysis.lens import layer_guesses
 from explorer.data.batching import pad
 from explorer.model.embedding import Embedding
 from explorer.model.masks import look_ahead_mask, padding_mask
@@ -21,14 +22,13 @@ from explorer.views.plots import figure_card
 
 
 @torch.inference_mode()
-def logits_of(walk: Walk, states: Tensor, normed: bool) -> Tensor:
-    states = states.to(walk.network.embedding.table.device)
-    return walk.network.embedding.logits(states if normed else walk.network.decoder_norm(states)).cpu()
+def logits_of(walk: Walk, states: Tensor) -> Tensor:
+    return walk.network.embedding.logits(states.to(walk.network.embedding.table.device)).cpu()
 
 
 def softmax(walk: Walk) -> list[Any]:
     say, (states,) = walk.say, walk.tensors("output")
-    logits = logits_of(walk, states, normed=True)
+    logits = logits_of(walk, states)
     own, allowed, label = walk.of_token(logits), walk.of_token(walk.allowed(logits)), walk.written_label
     best, tokens = own.softmax(dim=-1).topk(min(8, len(own)))
     rows = [
@@ -70,15 +70,14 @@ def lens(walk: Walk) -> list[Any]:
             for slot, (share, token) in enumerate(zip(best.tolist(), tokens.tolist(), strict=True))
         ]
 
-    for layer, states in enumerate(walk.tensors(*(f"decoder.{layer}.output" for layer in range(count)))):
-        probabilities = logits_of(walk, states, normed=False).softmax(dim=-1)
+    for layer, probabilities in enumerate(layer_guesses(walk.maps.trace.replay, walk.read, walk.picked[0]).split(1)):
         allowed = walk.allowed(probabilities)
         rows.append([say("player.layer", number=layer + 1), *chips(probabilities, allowed)])
     if overruled := not allowed.gather(-1, probabilities.argmax(dim=-1, keepdim=True)).all():
         rows.append([say("inside.allowed"), *chips(probabilities.where(allowed, -1), allowed)])
     return [
         h("p", say("stop.lens.text")),
-        formula(f"pₗ = softmax(norm(xₗ) Eᵀ{f' / √{states.size(-1)}' * walk.network.config.scale_output})"),
+        formula(f"pₗ = softmax(norm(xₗ) Eᵀ{f' / √{walk.maps.config.width}' * walk.network.config.scale_output})"),
         shape(say, (count, len(walk.labels), len(tokenizer)), "layers", "positions", "vocabulary"),
         h("div.card", table(rows, "table.lens")),
         h("p.hint", say("stop.banned"), overruled and " " + say("stop.lens.allowed"), hidden="✗" not in str(rows)),
