@@ -1,13 +1,18 @@
 """Synthesise the voice bank that the speech tasks train on when they are given no recordings.
 
-Needs the `espeak-ng` program and `pip install piper-tts`. Piper's voices come from huggingface.co.
+    python -m scripts.make_voices [LANGUAGE ...] [--styles DIR]
+
+Needs the `espeak-ng` program and `pip install piper-tts onnx pyworld`. Piper and Kokoro come from huggingface.co.
+DIR holds Kokoro's voices, for Mandarin: `npm install kokoro-js@1.2.1` puts them where they are looked for by default.
 Each language becomes one Opus file and an index of its takes: voice, digits, first sample, last sample.
 """
 
+import argparse
 import io
 import json
 import subprocess
 from collections.abc import Callable, Iterator
+from itertools import chain
 from pathlib import Path
 from random import Random
 
@@ -15,6 +20,8 @@ import av
 import numpy as np
 from huggingface_hub import hf_hub_download
 from piper import PiperVoice, SynthesisConfig
+
+from scripts import mandarin_voices
 
 OUT = Path(__file__).parents[1] / "explorer" / "tasks" / "voices"
 RATE = 8000
@@ -31,12 +38,20 @@ VARIANTS = (
     "anika john aunty max klatt4 Andrea paul grandma benjamin Alicia"
 ).split()
 PIPER = ["en/en_US/ljspeech/medium", "en/en_US/john/medium", "en/en_GB/cori/high"]  # all from public-domain readings
+BLENDS = 64  # of Kokoro's voices
 Speak = Callable[[str, Random], np.ndarray]
+Takes = Iterator[tuple[str, list[int], np.ndarray]]  # voice, digits, samples
 
 
 def resample(frames: Iterator[av.AudioFrame]) -> np.ndarray:
     resampler = av.AudioResampler(format="flt", layout="mono", rate=RATE)
     return np.concatenate([part.to_ndarray()[0] for frame in (*frames, None) for part in resampler.resample(frame)])
+
+
+def from_rate(samples: np.ndarray, rate: int) -> np.ndarray:
+    frame = av.AudioFrame.from_ndarray(samples[None].astype(np.float32), format="flt", layout="mono")
+    frame.sample_rate = rate
+    return resample(iter([frame]))
 
 
 def espeak(voice: str) -> Speak:
@@ -55,9 +70,7 @@ def piper(folder: str) -> Speak:
     def speak(text: str, rng: Random) -> np.ndarray:
         config = SynthesisConfig(length_scale=rng.uniform(0.9, 1.3))
         samples = np.concatenate([chunk.audio_float_array for chunk in voice.synthesize(text, config)])
-        frame = av.AudioFrame.from_ndarray(samples[None].astype(np.float32), format="flt", layout="mono")
-        frame.sample_rate = voice.config.sample_rate
-        return resample(iter([frame]))
+        return from_rate(samples, voice.config.sample_rate)
 
     return speak
 
@@ -77,18 +90,37 @@ def voices(language: str) -> Iterator[tuple[str, Speak, int, int]]:
         yield folder.split("/")[2], piper(folder), 5, 80
 
 
-def make(language: str) -> None:
-    rng, pieces, index, position = Random(0), [], [], 0
+def read_takes(language: str) -> Takes:
+    rng = Random(0)
     for name, speak, repeats, runs in voices(language):
         said = [[digit] for digit in range(10)] * repeats + [
             rng.choices(range(10), k=rng.randint(2, 3)) for _ in range(runs)
         ]
         for digits in said:
-            samples = trim(speak(" ".join(WORDS[language][digit] for digit in digits) + rng.choice("..,?"), rng))
-            if len(samples) < (0.35 + 0.6 * len(digits)) * RATE:  # a neural voice sometimes babbles on
-                index.append([name, "".join(map(str, digits)), position, position + len(samples)])
-                pieces += [samples, np.zeros(RATE // 25)]
-                position += len(samples) + RATE // 25
+            yield name, digits, speak(" ".join(WORDS[language][digit] for digit in digits) + rng.choice("..,?"), rng)
+
+
+def intoned_takes(styles: Path) -> Takes:
+    """Each voice is one of Kokoro's Mandarin ones, blended with any other."""
+    kokoro, rng = mandarin_voices.Kokoro(styles), Random(0)
+    mandarin = [name for name in kokoro.styles if name.startswith("z")]
+    for index in range(BLENDS):
+        style = kokoro.blend(rng.choice(mandarin), rng.choice(list(kokoro.styles)), rng.uniform(0, 0.9))
+        for digit in range(10):
+            groups = [[digit], rng.choices(range(10), k=rng.randint(1, 4))]
+            for digits, speech in zip(groups, kokoro.say(groups, style, rng), strict=True):
+                samples = mandarin_voices.intone(speech, digits, Random(rng.random()))
+                yield f"kokoro{index}", digits, from_rate(samples, mandarin_voices.RATE)
+
+
+def make(language: str, styles: Path) -> None:
+    pieces, index, position = [], [], 0
+    for name, digits, untrimmed in chain(intoned_takes(styles) if language == "cmn" else [], read_takes(language)):
+        samples = trim(untrimmed)
+        if len(samples) < (0.35 + 0.6 * len(digits)) * RATE:  # a neural voice sometimes babbles on
+            index.append([name, "".join(map(str, digits)), position, position + len(samples)])
+            pieces += [samples, np.zeros(RATE // 25)]
+            position += len(samples) + RATE // 25
     with av.open(str(OUT / f"{language}.ogg"), "w") as container:
         stream = container.add_stream("libopus", rate=RATE, layout="mono")
         stream.bit_rate = 12_000
@@ -100,5 +132,9 @@ def make(language: str) -> None:
 
 
 if __name__ == "__main__":
-    for language in WORDS:
-        make(language)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("languages", nargs="*", default=list(WORDS))
+    parser.add_argument("--styles", type=Path, default=Path("node_modules/kokoro-js/voices"))
+    given = parser.parse_args()
+    for language in given.languages:
+        make(language, given.styles)

@@ -46,6 +46,19 @@ def knock(power: Tensor, rng: np.random.Generator) -> None:
     power[start : start + length] += (sound * loudness / sound.sum(dim=1).max())[: len(power) - start]
 
 
+def vary(spectrum: Tensor, rng: np.random.Generator) -> Tensor:
+    """[frame, bin]: the same words said once more, with another rhythm, other vowel colours and a clipped end."""
+    length, bins = spectrum.shape
+    moments = np.array([0, 0.33, 0.67, 1]) * (length - 1)
+    moments += np.array([rng.uniform(0, 3), *rng.uniform(-4, 4, 2), -rng.uniform(0, 8)]) * min(length / 40, 1)
+    frames = np.interp(np.linspace(0, 3, round(length * rng.uniform(0.8, 1.25))), range(4), moments)
+    knots = np.linspace(0, 1, 6) ** 1.5 * (bins - 1)
+    sources = np.interp(range(bins), knots, knots * rng.uniform(0.92, 1.08, 6)).clip(max=bins - 1)
+    bels = torch.tensor(rng.normal(0, 0.35, (1, 1, 2 + length // 15, 10)), dtype=torch.float32)
+    gain = 10 ** torch.nn.functional.interpolate(bels, (len(frames), bins), mode="bilinear")[0, 0]
+    return spectrum[frames.round().astype(int)][:, sources.round().astype(int)] * gain
+
+
 def augment(spectrum: Tensor, config: AudioConfig, rng: np.random.Generator) -> Source:
     """A power spectrum [frame, bin] -> what the encoder would read of it, as another recording."""
     strength = rng.random() ** 0.5 if rng.random() < 0.75 else 0.0  # some are left as they are

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from explorer.data.audio import Samples, resample
-from explorer.data.augment import augment
+from explorer.data.augment import augment, vary
 from explorer.data.corpora import only_paths
 from explorer.data.download import fetch_zip
 from explorer.data.processor import Processor
@@ -52,6 +52,7 @@ class Digits(Dataset):
     synthetic: list[Take]
     real: dict[str, list[Take]]  # by the name of their folder
     split: str = "card.split_synthetic"
+    varied: bool = False  # each take anew, to make up for the lack of real voices
     audio = AUDIO
 
     def __post_init__(self) -> None:
@@ -101,6 +102,7 @@ class Digits(Dataset):
         longest_pause = rng.choice([0, 10, 30, 100], p=[0.3, 0.3, 0.35, 0.05])  # frames
         lead, tail = rng.integers(rng.choice([1, 25, 60, 150], size=2, p=[0.3, 0.45, 0.2, 0.05]))
         parts = [take.whole_spectrum if longest_pause and rng.random() < 0.5 else take.spectrum for take in takes]
+        parts = [vary(part, rng) if self.varied and rng.random() < 0.8 else part for part in parts]
         starts, end = list[int](), lead
         for part in parts:
             starts.append(
@@ -153,7 +155,8 @@ def load_digits(hears: Literal["en", "cmn"], writes: Literal["en", "zh"], reques
     for path, held_out in zip([*paths, *test], sides, strict=True):
         takes = real_takes(path, request.options, held_out, request.all_for_testing)
         real.setdefault(path.resolve().stem, []).extend(takes)
-    return Digits(writes, synthetic_takes(hears), real, "card.split_voices" if real else "card.split_synthetic")
+    split = "card.split_voices" if real else "card.split_synthetic"
+    return Digits(writes, synthetic_takes(hears), real, split, varied=hears == "cmn")
 
 
 def spoken_example(name: str, rate: int) -> Samples | None:
