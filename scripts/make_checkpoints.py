@@ -41,7 +41,7 @@ RUNS: dict[str, tuple[list[str], dict[str, Any]]] = {
     "translate": (["tatoeba", "synthetic"], TRANSLATOR | {"steps": 16_000, "vocabulary": 10_000}),
     "speech": (VOICES, {"steps": 8000, "encoder_layers": 3, "ctc": True}),
     "speech-translate": (VOICES, {"steps": 8000, "encoder_layers": 3, "ctc": True}),
-    "speech-mandarin": ([], {"steps": 2500}),
+    "speech-mandarin": ([], {"steps": 6000, "encoder_layers": 3, "ctc": True}),
 }
 VOICES_CREDIT = (
     "`fsdd` is the Free Spoken Digit Dataset, by Jakobovski and contributors (CC BY-SA 4.0). `speech-commands` is a "

@@ -37,7 +37,9 @@ def same_data(checkpoint: Checkpoint, request: DataRequest, strict: bool = False
         except ExplorerError as error:
             errors.append(error)
             continue
-        if dataset.digest() == checkpoint.training.data:
+        # The Mandarin voices have grown since then. A run from before goes on with them all.
+        fewer_voices = checkpoint.task == "speech-mandarin" and "augment" not in checkpoint.training.settings
+        if dataset.digest() == checkpoint.training.data or (strict and fewer_voices):
             return dataset, options
     if strict and len(errors) == (len(ways) if request.data else 1):
         raise errors[0]

@@ -51,7 +51,7 @@ def test_bundled_toy_models_get_their_own_examples_right(load, name):
 
 
 def test_the_voice_bank_is_small_and_holds_out_whole_voices():
-    assert sum(path.stat().st_size for path in BANK.iterdir()) < 2_000_000
+    assert sum(path.stat().st_size for path in BANK.iterdir()) < 3_000_000
     for language in ("en", "cmn"):
         held, heard = (
             {take.voice for take in synthetic_takes(language) if take.held_out == side} for side in (True, False)
