@@ -47,7 +47,7 @@ def test_every_ribbon_and_number_is_the_traces_and_stepping_asks_nothing(visit, 
         assert widths(page, ".ribbon", cross.shape)[step] / 20 == pytest.approx(cross[step], abs=0.0041)
         assert widths(page, ".decoder .arc", masked.shape)[step] / 9 == pytest.approx(masked[step], abs=0.0041)
         assert widths(page, ".encoder .arc", encoder.shape)[key] / 9 == pytest.approx(encoder[key], abs=0.0041)
-        looks = f"looks at “{trace.source.tokens.labels[key]}” {percent(float(cross[step, key]))}"
+        looks = f"the decoder looks at “{trace.source.tokens.labels[key]}” {percent(float(cross[step, key]))}"
         assert page.locator(".looks").text_content() == looks
         chances = [
             text for it in slot.alternatives[:3] for text in (trace.tokenizer.label(it.token), percent(it.probability))

@@ -70,3 +70,11 @@ def test_a_snapshot_is_scored_on_the_rows_that_its_run_held_out(tmp_path):
     with pytest.warns(UserWarning, match="Rows skipped: 1"):
         (score,) = model.at(0).evaluate(data, ["greedy"])
     assert score.count == model.scores[0].count == 5
+
+
+def test_a_mandarin_run_from_before_the_new_voices_goes_on(tmp_path):
+    stop = {"on_progress": lambda progress: progress.step == 1}
+    explorer.train("speech-mandarin", out=tmp_path, steps=2, batch_size=2, **stop, **SMALL)
+    path = tmp_path / "config.json"
+    path.write_text(re.sub(r'"data": "\w+"', '"data": "other"', re.sub(r'"augment": false,', "", path.read_text())))
+    assert explorer.train("speech-mandarin", out=tmp_path, device="cpu").checkpoint.training.status == "finished"

@@ -62,7 +62,7 @@ export function drawDecoder(picture, ribbons) {
   const self = frame.causal ? text.decoder : text.picture_open;
   const title =
     decoder.right - decoder.left > 440
-      ? text[`picture_decoder_${frame.together ? "together" : "long"}`]
+      ? text[`picture_decoder_${lane.family === "training" ? "training" : frame.together ? "together" : "long"}`]
       : text.picture_decoder;
   const rows = slots.map(({ row }) => row);
   return h(

@@ -9,7 +9,7 @@ import { FAINTEST, flow, label, percent, RIBBON } from "./shapes.js";
 /** @import { Child } from "../core/dom.js" */
 /** @import { Picture } from "./picture.js" */
 
-const BEND = 26;
+const [BEND, ARROW] = [26, 18];
 
 /** How far an arch rises. The further it has to go, the higher, so that arches nest. @type {(picture: Picture, x: number) => number} */
 function riseFrom({ geometry: { encoder, gutter, stacked } }, x) {
@@ -20,7 +20,11 @@ function riseFrom({ geometry: { encoder, gutter, stacked } }, x) {
 /** The ribbons of one slot lie side by side, and so add up to one ribbon of full width. @type {(picture: Picture, slot: number, selector: string) => Child[]} */
 function bundle(picture, slot, selector) {
   const { encoder, decoder, gutter, stacked } = picture.geometry;
-  const [start, level, end] = [encoder.outputs - 1, decoder.cross[1] - RIBBON / 2 - 7, decoder.columns.x(slot)];
+  const [start, level, end] = [
+    encoder.outputs - 1,
+    decoder.cross[1] - RIBBON / 2 - 7,
+    decoder.columns.x(slot) + 5 - ARROW,
+  ];
   let before = 0;
   return Array.from(picture.rowOf("cross", slot), (weight, key) => {
     const [x, offset] = [encoder.columns.x(key), (0.5 - before - weight / 2) * RIBBON];
@@ -52,13 +56,13 @@ export function drawRibbons(picture) {
   const place = stacked
     ? [clamp(x, 40 + half, encoder.right - half), encoder.outputs - 62]
     : [clamp(x, half + 6, geometry.gutter - half), encoder.outputs - riseFrom(picture, x) - 17];
-  const dot = { cx: decoder.columns.x(view.slot), cy: decoder.cross[1] - RIBBON / 2 - 7, r: RIBBON / 2 + 1 };
+  const tip = [decoder.columns.x(view.slot) + 4, decoder.cross[1] - RIBBON / 2 - 7];
   return h(
     "g.ribbons",
     {},
     ...picture.others.flatMap((at) => bundle(picture, at, "path.ribbon.faint")),
     ...bundle(picture, view.slot, "path.ribbon"),
-    h("circle", dot),
+    h("path.arrow", { d: `M${tip}l${-ARROW} -16v32z` }),
     label("text.looks.middle.halo", place[0], place[1], said, "cross"),
   );
 }
