@@ -117,6 +117,7 @@ def make_parser(words: Sequence[str] = ("train", "decode", "evaluate")) -> argpa
     train.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new folder for the model")
     train.add_argument("--data", action="append", metavar="PATH", help="your own data; may be repeated")
     train.add_argument("--test", action="append", metavar="PATH", help="data to hold out, in place of a part of --data")
+    train.add_argument("--init", metavar="MODEL", help=f"start from this model's weights: {MODEL}")
     train.add_argument("--teacher", metavar="MODEL", help="train on this model's outputs, in place of the targets")
     train.add_argument("--preset", default="default", help="default, tiny, large or paper")
     add_setting(train, "layers", int, "of both the encoder and the decoder")

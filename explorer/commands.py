@@ -87,7 +87,7 @@ def serve(given: Namespace) -> None:
 def train(given: Namespace) -> int:
     code = own_code(given)
     task = code.marked("task").get(given.task, given.task)
-    plan = make_plan(task, given.data, given.preset, given.test, **given.settings)
+    plan = make_plan(task, given.data, given.preset, given.test, init=given.init, **given.settings)
     plan = replace(plan, using=announce_parts(code, plan.model), teacher=api.as_teacher(given.teacher, given.device))
     with process_group(choose_device(given.device)) as device, driver.destination(given.out) as keeper:
         with download_bar() as on_download:

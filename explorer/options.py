@@ -19,6 +19,7 @@ class Recipe(Checked):
     label_smoothing: float = between(0, 0.5, default=0.0)
     nat: bool = True  # also learn to fill in blanks and to predict the length
     ctc: bool = False  # with `nat`, also learn CTC
+    freeze_encoder: bool = False  # when starting from a trained model
     precision: Literal["auto", "fp32", "bf16"] = "auto"  # auto: bf16 on CUDA
     seed: int = between(0, 2**31 - 1, default=0)
 

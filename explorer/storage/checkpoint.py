@@ -37,6 +37,16 @@ class Score:
 
 
 @dataclass(frozen=True)
+class Start:
+    """The trained model that a run started from."""
+
+    name: str
+    digest: str  # to recognise it when resuming
+    tokens: int  # in its vocabulary; later ones are new
+    scores: tuple[Score, ...] = ()  # before the first step, on the run's held-out examples
+
+
+@dataclass(frozen=True)
 class Training:
     """How a model came to be."""
 
@@ -51,6 +61,7 @@ class Training:
     own_task: str = ""  # the name of the user's function that made the data
     own_parts: Sequence[str] = ()  # the parts that were the user's own functions
     teacher: str = ""  # a digest of the model whose outputs were the targets
+    start: Start | None = None
 
 
 @dataclass(frozen=True)

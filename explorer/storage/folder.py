@@ -21,7 +21,7 @@ from explorer.inference.engine import Engine, TrainingRange
 from explorer.messages import ExplorerError, Message
 from explorer.model.config import ModelConfig
 from explorer.storage.card import describe, stamped
-from explorer.storage.checkpoint import Checkpoint, History, Score, Training, Weights, build_network
+from explorer.storage.checkpoint import Checkpoint, History, Score, Start, Training, Weights, build_network
 from explorer.storage.names import for_file, for_model
 from explorer.storage.pretrained import read_pretrained
 from explorer.tasks.seen import Seen
@@ -130,6 +130,8 @@ def deserialise(config: dict[str, Any], files: Mapping[str, bytes]) -> Checkpoin
             return None
 
     training = config["training"] and {name: value for name, value in config["training"].items() if name != "held_out"}
+    if start := (training or {}).get("start"):
+        training["start"] = Start(**start | {"scores": tuple(Score(**score) for score in start["scores"])})
     network, own_parts = (
         build_network(model, processor, weights),
         tuple(map(str, (training or {}).get("own_parts", ()))),

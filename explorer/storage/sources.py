@@ -19,6 +19,11 @@ def bundled_names() -> list[str]:
     return [name for name in TASKS if (BUNDLED / name / CONFIG).is_file()]
 
 
+def short_name(name: str | os.PathLike[str]) -> str:
+    """Without the folders above it, which are the user's own business."""
+    return Path(name).resolve().name if Path(name).expanduser().exists() else str(name)
+
+
 def locate(name: str | os.PathLike[str]) -> Path:
     """A model in the user's own folder wins over a bundled one of the same name."""
     path = Path(name).expanduser()

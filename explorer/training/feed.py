@@ -1,6 +1,6 @@
 """The batch of each step, as a function of the seed and the step alone. That is what makes resuming exact."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -38,6 +38,7 @@ class Feed:
     recipe: Recipe
     teacher: Teacher | None = None
     few_shapes: bool = False  # pad more, so that CUDA graphs can be used again
+    known: TrainingRange | None = None  # that of the model which the run starts from
     pool: tuple[int, list[list[Encoded]]] = field(default=(-1, []))
 
     def draw(self, start: int, count: int) -> list[Encoded]:
@@ -77,4 +78,7 @@ class Feed:
         pairs = self.draw(0, 200 if self.processor.audio else 1000)
         sources, targets = np.array([(len(source), len(target)) for source, target in pairs]).T
         slope = float(targets.mean() / sources.mean())
+        if known := self.known:  # the range only grows, so there is still room for what it could write before
+            margin = max(known.margin, float(np.quantile(targets - max(slope, known.slope) * sources, 0.995)))
+            return replace(known, slope=max(slope, known.slope), margin=margin, nat=self.recipe.nat)
         return TrainingRange(slope, float(np.quantile(targets - slope * sources, 0.995)), nat=self.recipe.nat)

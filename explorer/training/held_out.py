@@ -13,6 +13,7 @@ from explorer.storage.checkpoint import Checkpoint
 from explorer.tasks import OWN_TASK, TASKS
 from explorer.tasks.base import DataRequest, Dataset, Task
 from explorer.training.earlier import same_data
+from explorer.training.hearing import heard_as
 
 
 @dataclass(frozen=True)
@@ -83,11 +84,13 @@ def held_out_data(checkpoint: Checkpoint, data: Sequence[Data], **layout: Any) -
     if data and task.generated:
         task, seen = TASKS["pairs"], drawn_again(checkpoint)
     elif data and training and needs_same_reading and (found := same_data(checkpoint, request)):
-        found[0].keep_fitting(processor)
-        found[0].leave_out(found[0].seen())
-        return HeldOut(found[0], certain=True)
+        dataset = heard_as(processor.audio, found[0], checkpoint.task)
+        dataset.keep_fitting(processor)
+        dataset.leave_out(dataset.seen())
+        return HeldOut(dataset, certain=True)
     columns = () if layout.keys() & {"source_column", "target_column", "swap"} else checkpoint.columns
     dataset = read_for_testing(task, replace(request, all_for_testing=True, columns=columns), layout)
+    dataset = heard_as(processor.audio, dataset, checkpoint.task)
     if seen is not None:
         dataset.leave_out(seen)
     dataset.keep_fitting(processor)

@@ -34,7 +34,9 @@ class Optimizer:
         self.capturable = device.type not in ("cpu", "mps")
         self.parameters: list[Tensor] = [weight for weight in network.parameters() if weight.requires_grad]
         stacks = nn.ModuleList(filter(None, [network.audio, network.encoder, network.decoder]))
-        self.matrices: list[Tensor] = [weight for weight in stacks.parameters() if weight.ndim > 1]
+        self.matrices: list[Tensor] = [
+            weight for weight in stacks.parameters() if weight.ndim > 1 and weight.requires_grad
+        ]
         matrices = self.matrices if recipe.optimizer == "muon" else []
         shapes: dict[torch.Size, list[Tensor]] = defaultdict(list)
         for weight in matrices:

@@ -1,4 +1,4 @@
-"""Everything that decides a run: a task's defaults, then a preset, then the user's own settings."""
+"""Everything that decides a run: a task's defaults, a starting model's, a preset, then the user's own settings."""
 
 import shlex
 from collections.abc import Callable
@@ -16,6 +16,7 @@ from explorer.own_code.task import draw_pairs
 from explorer.settings import refuse_unknown, settings_of
 from explorer.tasks import OWN_TASK, find_task
 from explorer.tasks.base import DataRequest
+from explorer.training.fine_tuning import Init, as_init
 from explorer.training.teaching import Teacher
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -64,6 +65,7 @@ class Plan:
     named: frozenset[str] = field(default=frozenset(), compare=False)  # the settings that the user or a preset gave
     using: Parts = field(default_factory=dict, hash=False)
     teacher: Teacher | None = None
+    init: Init | None = None
 
     @property
     def own_task(self) -> str:
@@ -79,7 +81,7 @@ class Plan:
 
     def changes(self, preset: str = "default") -> set[str]:
         """The settings that would have to be given, beside the task and the preset, to arrive at this plan."""
-        usual = make_plan(self.task, preset=preset, optimizer=self.recipe.optimizer).settings
+        usual = make_plan(self.task, preset=preset, init=self.init, optimizer=self.recipe.optimizer).settings
         usual["optimizer"] = PRESETS[preset].get("optimizer", Recipe.optimizer)
         return {name for name, value in self.settings.items() if value != usual[name]}
 
@@ -92,6 +94,7 @@ class Plan:
         words += [word for path in self.data if not self.own_task for word in ("--data", path.name)]
         words += [word for path in self.test for word in ("--test", path.name)]
         words += ["--teacher", self.teacher.name] if self.teacher else []
+        words += ["--init", self.init.start.name] if self.init else []
         changes = self.changes()
         for name, value in self.settings.items():
             if name in changes or name == "seed":
@@ -113,6 +116,7 @@ def make_plan(
     preset: str = "default",
     test: Given = None,
     using: Any = None,
+    init: Any = None,
     **settings: Any,
 ) -> Plan:
     """`layers` sets both stacks."""
@@ -126,13 +130,16 @@ def make_plan(
     if "layers" in settings:
         settings = {"encoder_layers": settings["layers"], "decoder_layers": settings["layers"], **settings}
     usual, chosen = find_task(task), PRESETS[preset] | settings
-    if chosen.get("optimizer") != "adam":
+    if init := as_init(init):
+        chosen = init.settings(usual, chosen) | chosen
+    elif chosen.get("freeze_encoder"):
+        raise ExplorerError("error.freeze_needs_init")
+    elif chosen.get("optimizer") != "adam":
         chosen = {**usual.with_muon, **chosen}
     elif preset != "paper":
         chosen = PRESETS[preset] | ADAM | settings
     chosen = {**usual.settings, **chosen}
     parts: list[Any] = [part(**{name: chosen[name] for name in settings_of(part) if name in chosen}) for part in PARTS]
     named = frozenset(SETTINGS.keys() & {*PRESETS[preset], *settings})
-    return Plan(
-        task, as_data(data), as_data(test), parts[0], parts[1], parts[2], named, as_parts(using or {}, parts[0])
-    )
+    own = as_parts(using or {}, parts[0])
+    return Plan(task, as_data(data), as_data(test), parts[0], parts[1], parts[2], named, own, init=init)

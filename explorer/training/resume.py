@@ -15,6 +15,7 @@ from explorer.storage.checkpoint import Checkpoint, History
 from explorer.storage.folder import DAMAGE, RESUME, serialise
 from explorer.storage.names import for_file
 from explorer.training.earlier import same_data, stored_settings
+from explorer.training.fine_tuning import Init
 from explorer.training.plan import Plan, make_plan
 from explorer.training.trainer import Run
 
@@ -33,11 +34,14 @@ def resume_run(asked: Plan, saved: Checkpoint, folder: Path, device: torch.devic
     """Goes on with the settings that the run began with. Those that are named again must agree with them."""
     if saved.training is None:
         raise ExplorerError("error.out_has_model", folder=str(folder))
-    stored = make_plan(saved.task, asked.data, test=asked.test, **stored_settings(saved.training))
+    start = saved.training.start
+    init = Init(saved, start) if start else None
+    stored = make_plan(saved.task, asked.data, test=asked.test, init=init, **stored_settings(saved.training))
     stored = replace(stored, using=asked.using, teacher=asked.teacher)
     changed = [name for name in asked.named if asked.settings[name] != stored.settings[name]]
     changed += ["using"] * (list(asked.using) != list(saved.training.own_parts))
     changed += ["teacher"] * ((asked.teacher.digest if asked.teacher else "") != saved.training.teacher)
+    changed += ["init"] * bool(asked.init and asked.init.start.digest != (start and start.digest))
     if changed := ["task"] * (saved.task != asked.task) + sorted(changed):
         raise ExplorerError("error.resume_differs", folder=str(folder), changed=", ".join(changed))
     if not (found := same_data(saved, stored.request(on_download), strict=True)):

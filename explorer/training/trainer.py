@@ -11,23 +11,28 @@ import torch
 from torch import Tensor
 
 from explorer.data.corpora import columns_of
-from explorer.data.processor import Processor
+from explorer.data.processor import Processor, quoted
 from explorer.inference.engine import Engine
 from explorer.messages import ExplorerError, Message
 from explorer.own_code.parts import with_parts
-from explorer.storage.checkpoint import Checkpoint, History, Status, Training, Weights, build_network
+from explorer.storage.checkpoint import Checkpoint, History, Score, Status, Training, Weights, build_network
 from explorer.tasks import find_task
 from explorer.tasks.base import Dataset
+from explorer.tasks.seen import Seen
 from explorer.training.ahead import prepared_from, workers_for
 from explorer.training.batches import counts
 from explorer.training.devices import describe_device, generator_of, place_in_group
 from explorer.training.evaluation import evaluate
 from explorer.training.feed import Feed, Prepared
+from explorer.training.fine_tuning import freeze_encoder, take_over
+from explorer.training.hearing import heard_as
 from explorer.training.plan import Plan
 from explorer.training.step import EagerStep, GraphedStep, TakeStep
+from explorer.training.vocabulary import extended
 
 REPORT_SECONDS = 0.25
 HISTORY_POINTS = 200
+COMPARED = 100  # held-out examples, at the least, before and after fine-tuning
 SNAPSHOT_WEIGHTS = 24_000_000  # in all snapshots together
 SNAPSHOT_SHARES = (0, 0.2, 0.05, 0.5, 0.1, 0.3, 0.025, 0.15, 0.7)  # of the run, the most telling first
 
@@ -57,28 +62,35 @@ class Progress:
 class Run:
     def __init__(self, plan: Plan, dataset: Dataset, device: torch.device, earlier: Engine | None = None) -> None:
         """A resumed run passes the model so far."""
-        self.plan, self.recipe, self.dataset, self.device = plan, plan.recipe, dataset, device
+        self.plan, self.recipe, self.device = plan, plan.recipe, device
         self.digest = dataset.digest()
-        processor = (
-            earlier.processor if earlier else Processor(dataset.learn_tokenizer(), plan.model.max_length, dataset.audio)
-        )
+        self.notes: list[Message] = []
+        known = plan.init.checkpoint.engine if plan.init else None
+        if plan.init:
+            dataset = heard_as(plan.init.checkpoint.engine.processor.audio, dataset, plan.init.start.name)
+        self.dataset = dataset
+        processor = earlier.processor if earlier else self.make_processor()
         dataset.keep_fitting(processor)
-        self.seen = dataset.seen()
-        dataset.leave_out(self.seen)
+        self.seen = self.hold_out()
         self.rank, self.processes = place_in_group()
         if self.processes > self.recipe.batch_size:
             raise ExplorerError("error.batch_small", count=self.processes)
         if plan.teacher:
             plan.teacher.check_fits(processor)
         self.graphed = device.type == "cuda" and self.processes == 1 and not plan.using
-        self.feed = Feed(dataset, processor, plan.recipe, plan.teacher, few_shapes=self.graphed)
+        self.feed = Feed(dataset, processor, plan.recipe, plan.teacher, self.graphed, known and known.training_range)
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(self.recipe.seed)
             weights = earlier.network.state_dict() if earlier else None
             self.network = build_network(plan.model, processor, weights, self.recipe.ctc)
             if not earlier:
                 self.network.initialise(self.recipe.initial_scale)
+            if known and not earlier:
+                take_over(self.network, known.network)
         self.network = with_parts(self.network.to(device), plan.using)
+        self.start = plan.init.start if plan.init else None
+        if self.start and self.recipe.freeze_encoder:
+            freeze_encoder(self.network, self.start.tokens)
         self.engine = Engine(self.network, processor, self.feed.usual, trained_with=tuple(plan.using))
         eager = EagerStep(self.network, plan.recipe)
         self.optimizer = eager.optimizer
@@ -87,7 +99,6 @@ class Run:
         self.status: Status = "running"
         self.interrupted = False  # by Ctrl+C
         self.whole = True  # False while steps are under way, whose weights are not yet known to be good
-        self.notes: list[Message] = []
         self.history = History()
         self.snapshots: dict[int, Weights] = {}
         room = SNAPSHOT_WEIGHTS // plan.model.size(len(processor.tokenizer))
@@ -96,8 +107,32 @@ class Run:
         self.early_steps = {2**power for power in range(3, 24) if 2**power < first / 2}  # in case it is stopped early
         self.unplotted: list[list[float]] = []  # the losses since the last point of the history
 
+    def make_processor(self) -> Processor:
+        init, dataset = self.plan.init, self.dataset
+        if not init:
+            return Processor(dataset.learn_tokenizer(), self.plan.model.max_length, dataset.audio)
+        tokenizer = extended(init.checkpoint.engine.processor.tokenizer, dataset, init.start.name)
+        if new := [tokenizer.label(token) for token in range(init.start.tokens, len(tokenizer))]:
+            self.notes.append(Message("note.new_tokens", {"count": len(new), "tokens": quoted(new)}))
+        return Processor(tokenizer, self.plan.model.max_length, dataset.audio)
+
+    def hold_out(self) -> Seen:
+        """Leaves out of the test what this run trains on, and what the model that it starts from was trained on."""
+        dataset, init, seen = self.dataset, self.plan.init, self.dataset.seen()
+        dataset.leave_out(seen)
+        if init and init.checkpoint.seen:
+            seen, left_out = Seen(np.union1d(seen.keys, init.checkpoint.seen.keys)), dataset.trained_on
+            try:
+                dataset.leave_out(seen)
+            except ExplorerError:
+                dataset.trained_on = left_out
+                self.notes.append(Message("note.init_saw_all", {"name": init.start.name}))
+        return seen
+
     def train(self) -> Iterator[Progress]:
         """Between two yields the model is whole and may be decoded with or saved."""
+        if self.start and not self.step and self.rank == 0:
+            self.start = replace(self.start, scores=self.scores())
         began = self.step, self.seconds
         good = self.step, self.copy_weights()
         coming = prepared_from(self.step, self.feed, workers_for(self.feed, self.device))
@@ -109,7 +144,8 @@ class Run:
             self.seconds += elapsed
             # A step measures its loss before it changes the weights. So a sane first loss shows that the weights
             # from before these steps were good; of the weights after them, nothing is known yet.
-            sane = [self.is_sane(loss) for loss in losses]
+            first = self.history.losses[0][1:] if self.history.losses else losses[0]
+            sane = [self.is_sane(loss, first) for loss in losses]
             good = before if sane[0] else good
             if not all(sane):
                 self.go_back(*good)
@@ -155,8 +191,13 @@ class Run:
         if len(self.snapshots) > len(self.snapshot_steps):
             del self.snapshots[min(self.snapshots.keys() - self.snapshot_steps)]
 
-    def is_sane(self, losses: list[float]) -> bool:
-        """Guessing evenly costs log(vocabulary), and random weights a few more. NaN fails the test too."""
+    def is_sane(self, losses: list[float], first: list[float]) -> bool:
+        """Guessing evenly costs log(vocabulary), and random weights a few more. NaN fails the test too.
+
+        A trained model can be sure of wrong answers, so it is also allowed twice the run's `first` losses.
+        """
+        if self.start:
+            losses = [loss - 2 * began for loss, began in zip(losses, first, strict=True)]
         even = math.log(len(self.engine.processor.tokenizer))
         most, (ar, nat, length) = 3 * even + 2 * math.sqrt(self.plan.model.width), losses
         slots = self.plan.model.max_length if self.recipe.ctc else 1  # CTC pays for all its slots, however few tokens
@@ -184,14 +225,15 @@ class Run:
         """About so many examples decode in a second or two. A brief run of a large model is scored on no more."""
         return max(400_000_000 // self.plan.model.size(len(self.engine.processor.tokenizer)), 8)
 
+    def scores(self) -> tuple[Score, ...]:
+        """A run that starts from a model is scored on the same examples before and after."""
+        trained = self.step * self.recipe.batch_size if self.status == "finished" else 0
+        examples = self.dataset.held_out()[: max(self.affordable, COMPARED if self.start else trained)]
+        decoders = [self.engine.decoder(name) for name in self.engine.basic_decoders]
+        return tuple(evaluate(self.engine, examples, decoders, find_task(self.plan.task).metrics).scores)
+
     def checkpoint(self, scored: bool = False, status: Status | None = None) -> Checkpoint:
         task = find_task(self.plan.task)
-        scores = []
-        if scored:
-            decoders = [self.engine.decoder(name) for name in self.engine.basic_decoders]
-            trained = self.step * self.recipe.batch_size if self.status == "finished" else 0
-            examples = self.dataset.held_out()[: max(self.affordable, trained)]
-            scores = evaluate(self.engine, examples, decoders, task.metrics).scores
         training = Training(
             self.plan.settings,
             self.plan.command,
@@ -204,6 +246,7 @@ class Run:
             self.plan.own_task,
             list(self.plan.using),
             self.plan.teacher.digest if self.plan.teacher else "",
+            self.start,
         )
         shown, seen = task.examples or tuple(self.dataset.examples()), None if task.generated else self.seen
         return Checkpoint(
@@ -211,7 +254,7 @@ class Run:
             task.name,
             shown,
             training,
-            tuple(scores),
+            self.scores() if scored else (),
             self.history,
             self.snapshots,
             seen=seen,
