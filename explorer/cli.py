@@ -158,6 +158,13 @@ def make_parser(words: Sequence[str] = ("train", "decode", "evaluate")) -> argpa
     check.add_argument("--seconds", type=int, default=60, metavar="N", help="for each submission")
     check.add_argument("--megabytes", type=int, default=2000, metavar="N", help="for each submission")
 
+    save = command("save", "Save a model again: in 16 bits, or for the transformers library.", device=False)
+    save.add_argument("model", help=MODEL)
+    save.add_argument("out", type=Path, metavar="DIR")
+    save.add_argument("--format", default="explorer", help="explorer or, for a pretrained model, transformers")
+    save.add_argument("--half", action="store_true", help="store 16-bit weights")
+    save.add_argument("--overwrite", action="store_true", help="replace the model that is there")
+
     publish = command(
         "publish", "Upload a model and its card to the Hugging Face Hub, as the user who is logged in.", device=False
     )

@@ -116,7 +116,11 @@ def train(given: Namespace) -> int:
             "scores": list(map(asdict, checkpoint.scores)),
         }
         saved = [say("cli.saved", folder=keeper.folder)] if keeper.folder else []
-        result(given, data, "\n".join([markdown(score_table(checkpoint.scores)), *saved]))
+        tables = [markdown(score_table(checkpoint.scores))]
+        if run.start and run.start.scores:
+            data["scores_before"] = list(map(asdict, run.start.scores))
+            tables += [say("card.before"), markdown(score_table(run.start.scores))]
+        result(given, data, "\n".join([*tables, *saved]))
     return 3 if keeper.note else {"diverged": 1, "stopped": 130}.get(run.status, 0)
 
 
@@ -148,6 +152,11 @@ def evaluate(given: Namespace) -> None:
     with counting_bar("evaluate") as on_progress:
         scores = evaluation.assess(checkpoint, test, given.decoder, given.limit, on_progress, given.settings)
     result(given, list(map(asdict, scores)), markdown(score_table(scores)))
+
+
+def save(given: Namespace) -> None:
+    load(given.model, "cpu").save(given.out, given.overwrite, given.half, given.format)
+    result(given, {"folder": str(given.out), "format": given.format}, say("cli.saved", folder=given.out))
 
 
 def publish(given: Namespace) -> None:

@@ -1,16 +1,16 @@
-"""The vocabularies of pretrained models, read from their `tokenizer.json`."""
+"""The vocabularies of pretrained models."""
 
-import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from explorer.data.rules import Rules
 from explorer.data.tokenizers import WORD_START, Tokenizer, Tokens, subword_label
-from explorer.messages import ExplorerError
 
 # Byte-level BPE writes each byte as a printable character: most as themselves, the others from U+0100 on.
 PRINTABLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
@@ -18,17 +18,37 @@ BYTE_OF = {chr(byte): byte for byte in PRINTABLE}
 BYTE_OF |= {chr(0x100 + index): byte for index, byte in enumerate(sorted(set(range(256)) - set(PRINTABLE)))}
 
 
-@dataclass
-class Pieces(Tokenizer):
-    """SentencePiece-style pieces, as T5 has."""
-
-    inner: Any  # a tokenizers.Tokenizer
+@dataclass(kw_only=True)
+class Pretrained(Tokenizer):
     size: int  # rows of the embedding table, which may have a few to spare
-    begin: int = 0
-    end: int = 1
+    begin: int
+    end: int
+    pad: int  # any token that is never an answer will do
+    rules: Rules
+    source_prompt: tuple[int, ...] = ()
+
+    def __post_init__(self) -> None:
+        self.prompt_length = len(self.rules.prompt)
 
     def __len__(self) -> int:
         return self.size
+
+    def label(self, token: int) -> str:
+        """BART's decoder begins with END."""
+        return {self.begin: "BEGIN", self.end: "END"}.get(token) or self.piece(token)
+
+    def strike_out(self, logits: NDArray[np.float32], start: int) -> None:
+        """Only its `rules` say what it may not write."""
+
+    def describe(self) -> dict[str, Any]:
+        return {"kind": "pretrained"}
+
+
+@dataclass
+class Pieces(Pretrained):
+    """SentencePiece-style pieces from a `tokenizer.json`, as T5 has."""
+
+    inner: Any  # a tokenizers.Tokenizer
 
     def split(self, text: str) -> Tokens:
         found = self.inner.encode(text, add_special_tokens=False)
@@ -42,63 +62,69 @@ class Pieces(Tokenizer):
     def piece(self, token: int) -> str:
         return subword_label(self.inner.id_to_token(token) or "UNUSED")
 
-    def label(self, token: int) -> str:
-        return {self.begin: "BEGIN", self.end: "END"}.get(token) or self.piece(token)
-
     def join(self, tokens: Sequence[int]) -> str:
         return str(self.inner.decode(list(tokens))).strip()
 
-    def strike_out(self, logits: NDArray[np.float32], start: int) -> None:
-        pass
 
-    def describe(self) -> dict[str, Any]:
-        raise ExplorerError("error.save_pretrained")
+@dataclass
+class SentencePieces(Pretrained):
+    """From SentencePiece's own files. Marian has one for each side, and one table of ids for the pieces of both."""
 
+    source: Any  # a sentencepiece.SentencePieceProcessor
+    target: Any
+    ids: Mapping[str, int]
+    special = re.compile(r"(^>>\w+<<|<extra_id_\d+>)")  # Marian's target language, and T5's gaps
 
-@dataclass(kw_only=True)
-class PromptedBytes(Pieces):
-    """Byte-level pieces, after a prompt of three tokens: the language, the task and "no timestamps"."""
+    @cached_property
+    def pieces(self) -> dict[int, str]:
+        return {token: piece for piece, token in self.ids.items()}
 
-    languages: Mapping[str, int]
-    tasks: Mapping[str, int]
-    no_timestamps: int
-    suppressed: list[int]
-    suppressed_first: list[int]
-    language: str = "detect"
-    task: str = "transcribe"
-    prompt_length = 3
+    def split_with(self, model: Any, text: str) -> Tokens:
+        pieces, unknown = list[str](), self.ids["<unk>"]
+        for part in self.special.split(text):
+            pieces += [part] if part in self.ids and self.special.match(part) else model.encode(part, out_type=str)
+        return Tokens.of([self.ids.get(piece, unknown) for piece in pieces], list(map(subword_label, pieces)), unknown)
 
-    def prompts(self) -> dict[str, list[str]]:
-        return {"language": ["detect", *self.languages], "task": list(self.tasks)}
-
-    def prompted(self, **chosen: Any) -> Tokenizer:
-        return replace(self, **chosen)
-
-    def strike_out(self, logits: NDArray[np.float32], start: int) -> None:
-        """To detect the language is to let the model write the first token, among the languages."""
-        languages = list(self.languages.values()) if self.language == "detect" else [self.languages[self.language]]
-        prompt = [languages, [self.tasks[self.task]], [self.no_timestamps]]
-        for slot, allowed in enumerate(prompt[start : start + logits.shape[1]]):
-            kept = logits[:, slot, allowed]
-            logits[:, slot] = -math.inf
-            logits[:, slot, allowed] = kept
-        first = self.prompt_length - start  # the slot of the text's first token
-        logits[:, max(first, 0) :, self.suppressed] = -math.inf
-        if 0 <= first < logits.shape[1]:
-            logits[:, first, self.suppressed_first] = -math.inf
+    def split_source(self, text: str) -> Tokens:
+        return self.split_with(self.source, text)
 
     def split(self, text: str) -> Tokens:
-        ids = self.inner.encode(f" {text}", add_special_tokens=False).ids
-        return Tokens(ids, self.labels(ids), [])
-
-    def bytes_of(self, token: int) -> bytes:
-        piece = self.inner.id_to_token(token) or ""
-        return bytes(BYTE_OF[character] for character in piece) if token < self.end else b""
+        return self.split_with(self.target, text)
 
     def piece(self, token: int) -> str:
-        if token >= self.end:
-            return str(self.inner.id_to_token(token) or "UNUSED")
-        return word_label(self.bytes_of(token).decode(errors="backslashreplace"))
+        return subword_label(self.pieces.get(token, "UNUSED"))
+
+    def join(self, tokens: Sequence[int]) -> str:
+        silent = (self.begin, self.end, self.pad, self.ids["<unk>"])
+        pieces = [self.pieces.get(token, "") for token in tokens if token not in silent]
+        text = self.target.decode_pieces([piece for piece in pieces if not piece.startswith("<extra_id_")])
+        return str(text).replace(WORD_START, " ").strip()
+
+
+@dataclass
+class Bytes(Pieces):
+    """Byte-level pieces, as BART has. No character is unknown to them."""
+
+    verbatim = True
+    before = ""  # every text
+
+    @cached_property
+    def added(self) -> set[int]:
+        return set(self.inner.get_added_tokens_decoder())
+
+    def split(self, text: str) -> Tokens:
+        ids = self.inner.encode(self.before + text, add_special_tokens=False).ids
+        labels = zip(ids, self.labels(ids), strict=True)
+        return Tokens(ids, [self.piece(token) if token in self.added else label for token, label in labels], [])
+
+    def bytes_of(self, token: int) -> bytes:
+        piece = "" if token in self.added else self.inner.id_to_token(token) or ""
+        return bytes(BYTE_OF[character] for character in piece)
+
+    def piece(self, token: int) -> str:
+        if data := self.bytes_of(token):
+            return word_label(data.decode(errors="backslashreplace"))
+        return str(self.inner.id_to_token(token) or "UNUSED")
 
     def labels(self, tokens: Sequence[int]) -> list[str]:
         """A token that holds part of a character shows the whole character, and which part: `今 1/2`."""
@@ -111,10 +137,31 @@ class PromptedBytes(Pieces):
             for part, place in enumerate(sharing, start=1):
                 shown = data.decode(errors="backslashreplace")
                 texts[place] += shown if len(sharing) == 1 else f"{shown} {part}/{len(sharing)} "
-        return [
+        labels = [
             word_label(text.rstrip(" ") or " ") if text else self.label(token)
             for token, text in zip(tokens, texts, strict=True)
         ]
+        if owners and len(tokens) > 1 and not self.before:  # the first word has no space before it, yet continues none
+            labels[owners[0]] = labels[owners[0]].removeprefix("·") or "·"
+        return labels
+
+
+@dataclass(kw_only=True)
+class PromptedBytes(Bytes):
+    """Whisper's. Its prompt is the language, the task and "no timestamps"; in English-only models, just the last."""
+
+    languages: Mapping[str, tuple[int, ...]]  # the tokens that each choice allows. To detect is to allow them all.
+    tasks: Mapping[str, tuple[int, ...]]
+    verbatim = False
+    before = " "
+
+    def prompts(self) -> dict[str, list[str]]:
+        return {"language": list(self.languages), "task": list(self.tasks)} if self.languages else {}
+
+    def prompted(self, **chosen: str) -> Tokenizer:
+        allowed = {"language": self.languages, "task": self.tasks}
+        prompt = ((rule, allowed[rule][chosen[rule]] if rule in chosen else usual) for rule, usual in self.rules.prompt)
+        return replace(self, rules=replace(self.rules, prompt=tuple(prompt)))
 
 
 def word_label(text: str) -> str:

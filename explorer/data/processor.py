@@ -107,7 +107,7 @@ class Processor:
         limit = self.most_tokens
         if len(text) > 100 * limit:
             raise ExplorerError("error.text_huge", count=len(text), limit=limit)
-        tokens = self.tokenizer.split(self.clean(text))
+        tokens = self.tokenizer.split_source(self.clean(text))
         if not tokens.ids:
             raise ExplorerError("error.text_empty", limit=limit)
         if len(tokens.ids) > limit:

@@ -13,6 +13,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from explorer.data.rules import Rules
+
 SPECIALS = PAD, BEGIN, END, BLANK, UNKNOWN = range(5)
 SPECIAL_LABELS = ("PAD", "BEGIN", "END", "BEGIN", "UNKNOWN")  # a blank slot has its own id but reads BEGIN
 WORD_START = "▁"
@@ -31,7 +33,8 @@ class Tokens:
 
 
 class Tokenizer(ABC):
-    begin, end = BEGIN, END
+    begin, end, pad = BEGIN, END, PAD
+    rules = Rules()  # a pretrained model's generation settings
     prompt_length = 0  # so many tokens of every output are a prompt, not text
     source_prompt: tuple[int, ...] = ()  # tokens that go before every source
     closed = False  # a closed vocabulary is the task's whole language: anything else is a typing mistake
@@ -55,6 +58,10 @@ class Tokenizer(ABC):
 
     def encode(self, text: str) -> list[int]:
         return self.split(text).ids
+
+    def split_source(self, text: str) -> Tokens:
+        """Nearly always as a target is split."""
+        return self.split(text)
 
     def strike_out(self, logits: NDArray[np.float32], start: int) -> None:
         """Set to -inf what may not be written, in logits [row, slot, token] whose first slot is at `start`."""

@@ -20,7 +20,7 @@ from explorer.inference.replay import Head, Replay, encode, switch_off
 from explorer.inference.runner import Runner
 from explorer.inference.session import Session
 from explorer.inference.speedups.likeliest import Likeliest, only_compares
-from explorer.inference.trace import Output, Trace
+from explorer.inference.trace import Output, Slot, Trace
 from explorer.messages import ExplorerError, Message
 from explorer.model.cache import Memory
 from explorer.model.modes import Mode
@@ -51,6 +51,11 @@ class TrainingRange(Checked):
     def stretched(self, source: int) -> int:
         """CTC needs an empty slot between two tokens that are alike."""
         return 2 * self.slots(source)
+
+
+def overruled(slots: Sequence[Slot]) -> list[Message]:
+    rules = [slot.rule for slot in slots if slot.rule]
+    return [Message("note.ruled", {"count": len(rules), "rules": ", ".join(dict.fromkeys(rules))})] if rules else []
 
 
 @dataclass(frozen=True)
@@ -148,6 +153,9 @@ class Engine:
         tokenizer, longest = self.processor.tokenizer, self.processor.max_length
         slots, prefix = self.training_range.slots(source.filled), getattr(decoder, "prefix", ())
         limit = 2 * slots + len(prefix) + len(getattr(decoder, "reference", ()))
+        rules = None if hasattr(decoder, "reference") else tokenizer.rules  # one that reads an answer chooses nothing
+        if rules:
+            limit = max(rules.max_length - 1, len(prefix) + 1) if rules.max_length else limit + rules.min_length
         return Session(
             ask=lambda question: runner.answer([question])[0],
             ask_lengths=lambda: runner.lengths,
@@ -160,6 +168,8 @@ class Engine:
             limit=min(limit, longest),
             bounds=self.bounds,
             prefix=prefix,
+            rules=rules,
+            ask_normalisers=lambda: runner.normalisers.get(row),
             as_answer=Likeliest if runner.only_likeliest else torch.from_numpy,
         )
 
@@ -180,7 +190,13 @@ class Engine:
         output = session.decode_with(decoder)
         fills = any(step.mode is Mode.EXACT for step in session.recorder.passes)
         lengths = tuple(session.lengths().exp().tolist()) if fills else ()
-        notes = tuple(self.notes(source, output))
+        step, place = output.winner
+        text = (
+            session.recorder.passes[step].hypotheses[place].slots[tokenizer.prompt_length :]
+            if session.rules and session.passes
+            else ()
+        )
+        notes = (*self.notes(source, output), *overruled(text))
         return Trace(source, decoder, tuple(session.recorder.passes), output, lengths, notes, tokenizer, encoded)
 
     @no_garbage_collection()
@@ -193,7 +209,7 @@ class Engine:
         @torch.inference_mode()
         def decode(batch: Sources) -> dict[int, Output]:
             memory = encode(self.network, list(batch.values()), Probe(patches=patches))
-            runner = self.runner(memory, patches, only_compares(decoder))
+            runner = self.runner(memory, patches, only_compares(decoder) and not self.processor.tokenizer.rules)
             sessions = [self.session(runner, decoder, batch[index], row, index) for row, index in enumerate(batch)]
             return dict(zip(batch, decode_together(decoder, sessions, runner), strict=True))
 

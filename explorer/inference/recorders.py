@@ -30,7 +30,7 @@ class SampleRecorder(Recorder[Sample]):
 
     def ar_slots(self, call: Call, row: int, written: list[int]) -> list[Slot]:
         (slot,) = super().ar_slots(call, row, written)
-        reshaped = self.decoder.distribution(torch.from_numpy(call.own[row, 0])).numpy()
+        reshaped = self.decoder.distribution(torch.from_numpy(call.ruled.scores[row, 0])).numpy()
         shown = {choice.token: choice.probability for choice in slot.alternatives} | {slot.written: slot.probability}
         return [
             slot._replace(alternatives=tuple(Choice(token, p, float(reshaped[token])) for token, p in shown.items()))

@@ -13,6 +13,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 import torch
 
+from explorer.data.rules import Ruled
 from explorer.data.tokenizers import BLANK
 from explorer.decoding.decoder import Decoder
 from explorer.decoding.model import before_end
@@ -31,6 +32,7 @@ class Call(NamedTuple):
     start: int
     own: LogProbabilities  # the model's: [read, position from `start`, vocabulary]
     given: LogProbabilities  # what the decoder got, with any forced tokens
+    ruled: Ruled  # the model's, after its generation settings
 
 
 def describe(read: Sequence[int], written: Sequence[int], log_probabilities: LogProbabilities) -> list[Slot]:
@@ -119,10 +121,16 @@ class Recorder(Generic[D]):
         return Hypothesis((*earlier, *slots), parent=0 if call.start else None)
 
     def ar_slots(self, call: Call, row: int, written: list[int]) -> list[Slot]:
-        """From the call's `start` on, with the user's own choices marked."""
+        """From the call's `start` on, with the choices of the generation settings and of the user marked."""
         slots = describe(call.reads[row][call.start :], written, call.own[row])
+        for place, slot in enumerate(slots):
+            if (rule := call.ruled.overruled.get((row, place))) and slot.written != slot.alternatives[0].token:
+                slots[place] = slot._replace(mark="ruled", rule=rule)
         for place in range(min(len(getattr(self.decoder, "prefix", ())) - call.start, len(slots))):
-            slots[place] = slots[place]._replace(mark="unchanged" if call.start + place in self.unchanged else "forced")
+            if call.start + place not in self.unchanged:
+                slots[place] = slots[place]._replace(mark="forced", rule="")
+            elif not slots[place].rule:
+                slots[place] = slots[place]._replace(mark="unchanged")
         return slots
 
     def filling(self, call: Call, row: int, later: list[Read]) -> Hypothesis:

@@ -58,6 +58,7 @@ class Runner:
     cache: Cache = field(default_factory=Cache)
     cached: dict[tuple[int, Read], int] = field(default_factory=dict)  # the cache's row for each source and read
     rows: int = 0  # in the cache
+    normalisers: dict[int, NDArray[np.float32]] = field(default_factory=dict)  # by source: logit − log-probability
 
     def __post_init__(self) -> None:
         self.device = self.memory.states.device
@@ -85,9 +86,13 @@ class Runner:
         else:
             start = min(question.start for question in questions)
             states = self.network.decode(tokens, memory, mode, tokens != PAD, probe=self.probe)[:, start:]
-        found, answers, row = self.distribution(states, mode, start), [], 0
+        logits = self.network.embedding.logits(states).float()
+        found, answers, row = self.distribution(logits, mode, start), [], 0
         for question in questions:
-            answers.append(found[row : row + len(question.reads), question.start - start :])
+            part = slice(row, row + len(question.reads)), slice(question.start - start, None)
+            answers.append(found[part])
+            if self.tokenizer.rules.repetition_penalty != 1:
+                self.normalisers[question.source] = logits[part].logsumexp(dim=-1).cpu().numpy()
             row += len(question.reads)
         return answers
 
@@ -114,9 +119,8 @@ class Runner:
             self.cache = self.cache.select(torch.tensor(parents, device=self.device))
         return start
 
-    def distribution(self, states: Tensor, mode: Mode, start: int) -> LogProbabilities:
+    def distribution(self, logits: Tensor, mode: Mode, start: int) -> LogProbabilities:
         """Banned tokens are struck out after the softmax, so the others keep the model's own probabilities."""
-        logits = self.network.embedding.logits(states).float()
         found = (logits if self.only_likeliest else logits.log_softmax(dim=-1)).cpu().numpy()
         strike_out(found, self.tokenizer, mode, start)
         return found.argmax(axis=-1, keepdims=True) if self.only_likeliest else found

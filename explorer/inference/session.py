@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from explorer.data.rules import Ruled, Rules
 from explorer.data.tokenizers import BLANK
 from explorer.decoding.decoder import Decoder
 from explorer.decoding.model import Model, Tokens
@@ -35,6 +36,8 @@ class Session(Model):
     limit: int
     bounds: Bounds
     prefix: tuple[int, ...] = ()
+    rules: Rules | None = None
+    ask_normalisers: Callable[[], LogProbabilities | None] = lambda: None  # of the last answer
     as_answer: Callable[[LogProbabilities], Any] = torch.from_numpy
     recorder: Recorder[Decoder] | None = None
     blank: int = BLANK
@@ -65,11 +68,13 @@ class Session(Model):
         """[read, position from `start`, vocabulary]"""
         first = self.recorder.first_position(mode, reads, start) if self.recorder else start
         self.passes, self.last = self.passes + 1, Question(self.row, mode, reads, first)
-        given = own = self.ask(self.last)
+        own = self.ask(self.last)
+        ruled = self.rules.apply(own, reads, first, self.ask_normalisers()) if self.rules else Ruled(own, {})
+        given = ruled.scores
         if mode is Mode.AR and first < len(self.prefix):
-            given = forcing(own, self.prefix[first:])
+            given = forcing(given, own, self.prefix[first:])
         if self.recorder:
-            self.recorder.note(Call(mode, reads, first, own, given))
+            self.recorder.note(Call(mode, reads, first, own, given, ruled))
             return given[:, start - first :].copy()  # the decoder may change its own
         return given
 
@@ -81,11 +86,11 @@ class Session(Model):
         return self.recorder.finish(output) if self.recorder else output
 
 
-def forcing(log_probabilities: LogProbabilities, tokens: tuple[int, ...]) -> LogProbabilities:
+def forcing(allowed: LogProbabilities, own: LogProbabilities, tokens: tuple[int, ...]) -> LogProbabilities:
     """At each of the first positions only one token is left, so any decoder will take it."""
-    forced = log_probabilities.copy()
+    forced = allowed.copy()
     for position, token in enumerate(tokens[: forced.shape[1]]):
         forced[:, position] = -math.inf
-        for row, read in enumerate(log_probabilities):
+        for row, read in enumerate(own):
             forced[row, position, token] = max(read.item(position, token), LEAST)
     return forced

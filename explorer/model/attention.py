@@ -47,10 +47,11 @@ class MultiHeadAttention(nn.Module):
         super().__init__()
         self.heads = config.heads
         self.scaled = config.scale_scores
-        self.query = nn.Linear(config.width, config.width)  # W^Q, for all the heads at once
-        self.key = nn.Linear(config.width, config.width)  # W^K
-        self.value = nn.Linear(config.width, config.width)  # W^V
-        self.output = nn.Linear(config.width, config.width)  # W^O
+        all_heads = config.heads * config.head_size  # in the paper, the same as the model's width
+        self.query = nn.Linear(config.width, all_heads)  # W^Q, for all the heads at once
+        self.key = nn.Linear(config.width, all_heads)  # W^K
+        self.value = nn.Linear(config.width, all_heads)  # W^V
+        self.output = nn.Linear(all_heads, config.width)  # W^O
 
     def split_heads(self, x: Tensor) -> Tensor:
         """[batch, position, width] -> [batch, head, position, head width]"""

@@ -17,6 +17,9 @@ class Embedding(nn.Module):
         self.table = nn.Parameter(torch.randn(vocabulary, config.width) / math.sqrt(config.width))
         self.scale = math.sqrt(config.width) if config.scale_embeddings else 1.0
         self.output_scale = 1 / math.sqrt(config.width) if config.scale_output else 1.0
+        # Not in the paper: Flan-T5 has a second table for the output, and Marian adds a bias to each logit.
+        self.output_table = None if config.tie_output else nn.Parameter(self.table.detach().clone())
+        self.output_bias = nn.Parameter(torch.zeros(vocabulary)) if config.output_bias else None
 
     def forward(self, tokens: Tensor, probe: Probe) -> Tensor:
         """[batch, position] -> [batch, position, width]"""
@@ -30,4 +33,9 @@ class Embedding(nn.Module):
         return self.project(x * self.output_scale)
 
     def project(self, x: Tensor) -> Tensor:
-        return x @ self.table.T
+        logits = x @ self.projection.T
+        return logits if self.output_bias is None else logits + self.output_bias
+
+    @property
+    def projection(self) -> Tensor:
+        return self.table if self.output_table is None else self.output_table

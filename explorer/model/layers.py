@@ -12,6 +12,13 @@ from explorer.model.config import ModelConfig
 from explorer.model.positions.base import InAttention
 from explorer.model.probe import Probe
 
+ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "relu": torch.relu,  # the paper's: max(0, x). The others round its corner off.
+    "gelu": nn.functional.gelu,
+    "gelu_tanh": partial(nn.functional.gelu, approximate="tanh"),
+    "swish": nn.functional.silu,
+}
+
 
 class EncoderLayer(nn.Module):
     """Self-attention, then a feed-forward network, each with Add & Norm around it."""
@@ -20,7 +27,7 @@ class EncoderLayer(nn.Module):
         super().__init__()
         self.self_attention = SelfAttention(config)
         self.around_self_attention = AddAndNorm(config)
-        self.feed_forward = FeedForward(config)
+        self.feed_forward = GatedFeedForward(config) if config.gated else FeedForward(config)
         self.around_feed_forward = AddAndNorm(config)
 
     def forward(self, x: Tensor, mask: Tensor | None, rotary_or_relative: InAttention, probe: Probe) -> Tensor:
@@ -39,7 +46,7 @@ class DecoderLayer(nn.Module):
         self.around_self_attention = AddAndNorm(config)
         self.cross_attention = CrossAttention(config)
         self.around_cross_attention = AddAndNorm(config)
-        self.feed_forward = FeedForward(config)
+        self.feed_forward = GatedFeedForward(config) if config.gated else FeedForward(config)
         self.around_feed_forward = AddAndNorm(config)
 
     def forward(
@@ -93,11 +100,24 @@ class FeedForward(nn.Module):
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
         self.expand = nn.Linear(config.width, config.feed_forward)
-        self.activation = torch.relu if config.activation == "relu" else nn.functional.gelu
+        self.activation = ACTIVATIONS[config.activation]
         self.contract = nn.Linear(config.feed_forward, config.width)
 
     def forward(self, x: Tensor, probe: Probe) -> Tensor:
         hidden = self.activation(self.expand(x))  # [batch, position, feed-forward size]
+        hidden = probe("hidden", hidden)
+        return self.contract(hidden)
+
+
+class GatedFeedForward(FeedForward):
+    """Not in the paper: Flan-T5's (Shazeer, 2020). A third matrix decides how much of each hidden number gets by."""
+
+    def __init__(self, config: ModelConfig) -> None:
+        super().__init__(config)
+        self.gate = nn.Linear(config.width, config.feed_forward)
+
+    def forward(self, x: Tensor, probe: Probe) -> Tensor:
+        hidden = self.activation(self.gate(x)) * self.expand(x)
         hidden = probe("hidden", hidden)
         return self.contract(hidden)
 

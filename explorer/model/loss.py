@@ -13,7 +13,6 @@ from torch.nn.functional import cross_entropy
 
 from explorer.model.cache import Memory
 from explorer.model.ctc import ctc_loss
-from explorer.model.masks import PAD
 from explorer.model.modes import Mode
 from explorer.model.transformer import Transformer
 
@@ -53,20 +52,24 @@ class Loss(nn.Module):
 
     def next_token_loss(self, batch: Batch, memory: Memory) -> Tensor:
         """The paper's loss: read the right answer, and be scored on every next token."""
-        states = self.model.decode(batch.ar_read, memory, Mode.AR, batch.ar_read != PAD)
+        states = self.model.decode(batch.ar_read, memory, Mode.AR, batch.ar_read != self.model.pad)
         return self.token_loss(states, batch.ar_answers)
 
     def token_loss(self, states: Tensor, answers: Tensor) -> Tensor:
         """Without label smoothing, the sum of −log p(answer) over all positions whose answer is not PAD."""
         logits = self.model.embedding.logits(states.flatten(0, 1))  # [batch × position, vocabulary]
         return cross_entropy(
-            logits, answers.flatten(), ignore_index=PAD, label_smoothing=self.label_smoothing, reduction="sum"
+            logits,
+            answers.flatten(),
+            ignore_index=self.model.pad,
+            label_smoothing=self.label_smoothing,
+            reduction="sum",
         )
 
     # Not in the paper: the two losses of NAT.
 
     def blank_loss(self, batch: Batch, memory: Memory, mode: Mode) -> Tensor:
-        states = self.model.decode(batch.nat_read, memory, mode, batch.nat_read != PAD)
+        states = self.model.decode(batch.nat_read, memory, mode, batch.nat_read != self.model.pad)
         if mode is Mode.CTC:
             slots = batch.nat_read.count_nonzero(dim=1)
             return ctc_loss(self.model.embedding.logits(states), slots, batch.nat_answers, batch.lengths)

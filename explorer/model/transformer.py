@@ -17,7 +17,7 @@ from explorer.model.cache import Cache, KeysValues, Memory
 from explorer.model.config import ModelConfig
 from explorer.model.ctc import stretch
 from explorer.model.embedding import Embedding
-from explorer.model.layers import DecoderLayer, EncoderLayer, final_norm
+from explorer.model.layers import DecoderLayer, EncoderLayer, final_norm, make_norm
 from explorer.model.length import LengthPredictor
 from explorer.model.masks import PAD, look_ahead_mask, padding_mask
 from explorer.model.modes import Mode
@@ -27,20 +27,28 @@ from explorer.model.probe import NO_PROBE, Probe
 
 class Transformer(nn.Module):
     def __init__(
-        self, config: ModelConfig, vocabulary: int, audio: AudioShape | None = None, modes: int = len(Mode)
+        self,
+        config: ModelConfig,
+        vocabulary: int,
+        audio: AudioShape | None = None,
+        modes: int = len(Mode),
+        pad: int = PAD,
     ) -> None:
         super().__init__()
         self.config = config
+        self.pad = pad  # the token that fills up a batch
         longest_source = audio.positions(audio.frames) if audio else config.max_length
         self.embedding = Embedding(vocabulary, config)
         self.audio = AudioFrontEnd(audio, config.width) if audio else None  # not in the paper: sound as the source
         self.dropout = nn.Dropout(config.dropout)
 
         self.source_positions = make_positions(config.encoder_positions, longest_source, config)
+        self.source_norm = make_norm(config) if config.embedding_norm else nn.Identity()  # not in the paper: BART's
         self.encoder = nn.ModuleList(EncoderLayer(config) for _ in range(config.encoder_layers))
         self.encoder_norm = final_norm(config)
 
         self.target_positions = make_positions(config.positions, config.max_length, config)
+        self.target_norm = make_norm(config) if config.embedding_norm else nn.Identity()
         self.decoder = nn.ModuleList(DecoderLayer(config) for _ in range(config.decoder_layers))
         self.decoder_norm = final_norm(config)
 
@@ -54,8 +62,8 @@ class Transformer(nn.Module):
 
         The target starts with BEGIN, and the logits at each position are for the token that comes after it.
         """
-        memory = self.encode(source, None if self.audio else source != PAD, probe)
-        states = self.decode(target, memory, mode, target != PAD, probe=probe)
+        memory = self.encode(source, None if self.audio else source != self.pad, probe)
+        states = self.decode(target, memory, mode, target != self.pad, probe=probe)
         return self.embedding.logits(states)
 
     def encode(self, source: Tensor, is_real: Tensor | None = None, probe: Probe = NO_PROBE) -> Memory:
@@ -100,13 +108,13 @@ class Transformer(nn.Module):
         """Each token's embedding plus its position's vector: [batch, source] -> [batch, source, width]."""
         x = self.audio(source, is_real, probe) if self.audio else self.embedding(source, probe)
         x = self.source_positions.add(x, 0, probe)  # see positions/sinusoidal.py
-        return self.dropout(x)
+        return self.dropout(self.source_norm(x))
 
     def embed_target(self, target: Tensor, start: int, mode: Mode, probe: Probe) -> Tensor:
         x = self.embedding(target, probe)
         x = self.target_positions.add(x, start, probe)
         x = x + probe("mode", self.modes[mode])  # not in the paper: tells the decoder whether this is AR or NAT
-        return self.dropout(x)
+        return self.dropout(self.target_norm(x))
 
     def target_mask(
         self, target: Tensor, start: int, mode: Mode, is_real: Tensor | None, probe: Probe

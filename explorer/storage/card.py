@@ -57,9 +57,12 @@ def describe(checkpoint: Checkpoint) -> str:
         "## " + say("card.training"),
         f"```sh\n{training.command}\n```",
         say(f"card.{training.status}", step=training.step, seconds=training.seconds, device=training.device),
+        say("card.init", name=training.start.name) if training.start else "",
         say("card.teacher") if training.teacher else "",
         say("card.own_parts", names=", ".join(training.own_parts)) if training.own_parts else "",
     ]
     if checkpoint.scores:
         sections += ["## " + say("card.scores"), say("card.scores_method"), markdown(score_table(checkpoint.scores))]
+    if checkpoint.scores and training.start and training.start.scores:
+        sections += [say("card.before"), markdown(score_table(training.start.scores))]
     return "\n\n".join(filter(None, sections)) + "\n"

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Any, Literal
 
-from torch import Tensor
+import torch
+from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
 from explorer.data.processor import Processor
 from explorer.inference.engine import Engine
@@ -43,6 +45,7 @@ class Start:
     name: str
     digest: str  # to recognise it when resuming
     tokens: int  # in its vocabulary; later ones are new
+    prompt: Sequence[int] = ()  # what it writes before a text, and so what each target begins with
     scores: tuple[Score, ...] = ()  # before the first step, on the run's held-out examples
 
 
@@ -89,6 +92,7 @@ class Checkpoint:
     columns: tuple[str, ...] = ()  # what its data called the source and the target
     snapshot: int | None = None  # the training step, if these are not the final weights
     damage: tuple[Message, ...] = ()  # files beside the weights that could not be read
+    original: Mapping[str, bytes] = field(default_factory=dict)  # a pretrained model's settings and tokenizer files
 
     def at(self, step: int) -> Engine:
         """The model as it was at a snapshot's step."""
@@ -99,13 +103,32 @@ class Checkpoint:
         return replace(now, network=network.to(now.network.embedding.table.device)).using(parts_of(now.network))
 
 
+class Uninitialised(TorchFunctionMode):
+    """Drawing a large model's random weights takes longer than reading those that will replace them."""
+
+    def __torch_function__(self, function: Any, types: Any, arguments: Any = (), keywords: Any = None) -> Any:
+        if function is nn.init.kaiming_uniform_:
+            return None
+        return (torch.zeros if function is torch.randn else function)(*arguments, **keywords or {})
+
+
+def empty_network(config: ModelConfig, processor: Processor, modes: int = Mode.CTC) -> Transformer:
+    """For the caller to fill with weights."""
+    with Uninitialised():
+        return new_network(config, processor, modes)
+
+
+def new_network(config: ModelConfig, processor: Processor, modes: int) -> Transformer:
+    audio, tokenizer = processor.audio.shape if processor.audio else None, processor.tokenizer
+    return speed_up(Transformer(config, len(tokenizer), audio, modes, tokenizer.pad)).eval()
+
+
 def build_network(
     config: ModelConfig, processor: Processor, weights: Weights | None = None, ctc: bool = False
 ) -> Transformer:
     """With as many mode vectors as the weights have, so that a new mode does not stop older models from opening."""
-    audio = processor.audio.shape if processor.audio else None
-    modes = len(weights["modes"]) if weights else Mode.CTC + ctc
-    network = Transformer(config, len(processor.tokenizer), audio, modes)
-    if weights is not None:
-        network.load_state_dict(weights)
-    return speed_up(network).eval()
+    if weights is None:
+        return new_network(config, processor, Mode.CTC + ctc)
+    network = empty_network(config, processor, len(weights["modes"]))
+    network.load_state_dict(weights)
+    return network

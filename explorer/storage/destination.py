@@ -5,17 +5,22 @@ import os
 import re
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from explorer.messages import ExplorerError
+from explorer.settings import Setting
+from explorer.storage import pretrained
 from explorer.storage.card import is_stamped
-from explorer.storage.folder import CARD, CONFIG, FILES, PIECES, SECOND_CARD, read_checkpoint
+from explorer.storage.checkpoint import Checkpoint
+from explorer.storage.folder import CARD, CONFIG, FILES, PIECES, SECOND_CARD, read_checkpoint, serialise
 from explorer.storage.home import home_folder
+from explorer.storage.pretrained.files import INDEX, file_names, weight_files
 
+FORMATS = ("explorer", "transformers")
 LOCK = ".seq2seq-explorer.lock"
 # What may lie in a folder that still counts as empty: what systems leave there, and logs.
 HARMLESS = re.compile(r"\..*|thumbs\.db|desktop\.ini|.*\.(log|txt|out|err)|logs?", re.IGNORECASE)
@@ -84,9 +89,11 @@ def locked(folder: Path) -> Iterator[None]:
                 path.rmdir()
 
 
-def write_files(files: Mapping[str, bytes], folder: Path, same_run: bool = False) -> None:
+def write_files(
+    files: Mapping[str, bytes], folder: Path, same_run: bool = False, also_replaced: Collection[str] = ()
+) -> None:
     """Writes all the files, then puts each in place, `config.json` last. Any mix of two saves of one run is valid."""
-    files, ours = dict(files), own_files(folder)
+    files, ours = dict(files), own_files(folder).union(also_replaced)
     if (folder / CARD).exists() and CARD not in ours and CARD in files:
         card = files.pop(CARD)
         if ours.issuperset([SECOND_CARD]) or not (folder / SECOND_CARD).exists():
@@ -120,6 +127,20 @@ def write_folder(files: Mapping[str, bytes], folder: Path, overwrite: bool = Fal
     with locked(folder):
         check_free(folder, overwrite)
         write_files(files, folder)
+
+
+def save(checkpoint: Checkpoint, folder: Path, overwrite: bool, half: bool, format: str) -> None:
+    Setting("format", str, None, False, FORMATS).check(format)
+    if format == "explorer":
+        return write_folder(serialise(checkpoint, half), folder, overwrite)
+    files = pretrained.serialise(checkpoint, half)
+    with locked(folder):
+        theirs = set() if own_files(folder) or not weight_files(folder) else {*file_names(folder), INDEX}
+        if not theirs:
+            check_free(folder, overwrite)
+        elif not overwrite:
+            raise ExplorerError("error.out_has_model", folder=str(folder))
+        write_files(files, folder, also_replaced=theirs)
 
 
 def rescue(files: Mapping[str, bytes], task: str) -> Path | None:

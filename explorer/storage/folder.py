@@ -2,11 +2,13 @@
 
 import json
 import zipfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load, save
@@ -18,12 +20,13 @@ from explorer.data.files import read_bytes, unpacked
 from explorer.data.processor import Processor
 from explorer.data.tokenizers import Subwords, Symbols, Tokenizer
 from explorer.inference.engine import Engine, TrainingRange
+from explorer.inference.replay import Head
 from explorer.messages import ExplorerError, Message
 from explorer.model.config import ModelConfig
+from explorer.storage import memory, pretrained
 from explorer.storage.card import describe, stamped
 from explorer.storage.checkpoint import Checkpoint, History, Score, Start, Training, Weights, build_network
 from explorer.storage.names import for_file, for_model
-from explorer.storage.pretrained import read_pretrained
 from explorer.tasks.seen import Seen
 
 T = TypeVar("T")
@@ -31,10 +34,10 @@ FORMAT = 1
 CONFIG, WEIGHTS, PIECES, CARD = "config.json", "model.safetensors", "tokenizer.model", "README.md"
 HISTORY, SNAPSHOTS, RESUME, SEEN = "history.json", "snapshots.safetensors", "resume.safetensors", "seen.safetensors"
 SECOND_CARD = "MODEL_CARD.md"  # where the card goes when README.md is the user's own
-MODEL_FILES = (WEIGHTS, PIECES, CARD, SECOND_CARD, HISTORY, SNAPSHOTS, SEEN, CONFIG)
+ORIGINAL = "pretrained.safetensors"  # the small files that a pretrained model came with, each as a tensor of bytes
+MODEL_FILES = (WEIGHTS, PIECES, ORIGINAL, CARD, SECOND_CARD, HISTORY, SNAPSHOTS, SEEN, CONFIG)
 FILES = (RESUME, *MODEL_FILES)
 SCORE_FIELDS = ("decoder", "group", "count", "metrics", "passes", "repeats", "milliseconds")
-MAX_BYTES = 2 << 30
 DAMAGE = (KeyError, OSError, TypeError, ValueError, RuntimeError, SafetensorError)  # what reading a bad file raises
 
 
@@ -65,6 +68,8 @@ def serialise(checkpoint: Checkpoint, half: bool = False) -> dict[str, bytes]:
     }
     if isinstance(processor.tokenizer, Subwords):
         files[PIECES] = processor.tokenizer.proto
+    if checkpoint.original:
+        files[ORIGINAL] = save({name: torch.tensor(np.frombuffer(x, "u1")) for name, x in checkpoint.original.items()})
     if checkpoint.snapshots:
         flat = {f"{step}/{name}": x for step, weights in checkpoint.snapshots.items() for name, x in weights.items()}
         files[SNAPSHOTS] = as_bytes(flat, torch.float16)
@@ -96,25 +101,36 @@ def model_within(folder: Path) -> Path:
 def read_folder(folder: Path, name: str) -> Checkpoint:
     if not (folder / CONFIG).is_file():
         raise ExplorerError("error.not_a_model", name=name)
-    try:
+    with blaming(name, folder):
         config = dict(json.loads(read_bytes(folder / CONFIG, 16 << 20)))
         if "format" not in config:
-            return read_pretrained(folder, config, name)
+            return pretrained.read_folder(folder, config, name)
         if config["format"] > FORMAT:
             raise ExplorerError("error.newer_format", name=name, found=config["format"], known=FORMAT)
-        present = [file for file in MODEL_FILES if (folder / file).is_file()]
-        return deserialise(config, {file: read_bytes(folder / file, MAX_BYTES) for file in present})
+        present = [folder / file for file in MODEL_FILES if (folder / file).is_file()]
+        memory.check_room(3 * sum(path.stat().st_size for path in present), name)  # as bytes, tensors and a network
+        return deserialise(config, {path.name: path.read_bytes() for path in present})
+
+
+@contextmanager
+def blaming(name: str, folder: Path | None = None) -> Iterator[None]:
+    try:
+        yield
     except DAMAGE as error:
-        raise ExplorerError(
-            "error.model_damaged", name=name, cause=str(error).replace(str(folder), "").split("\n")[0][:200]
-        ) from None
+        cause = str(error).replace(str(folder), "") if folder else str(error)
+        raise ExplorerError("error.model_damaged", name=name, cause=cause.split("\n")[0][:200]) from None
 
 
 def deserialise(config: dict[str, Any], files: Mapping[str, bytes]) -> Checkpoint:
     """Only the weights and what describes them are needed. Another file that is damaged is named and passed over."""
     model, weights = ModelConfig(**config["model"]), for_model(load(files[WEIGHTS]))
     audio = AudioConfig(**config["audio"]) if config["audio"] else None
-    processor = Processor(read_tokenizer(config["tokenizer"], files), model.max_length, audio)
+    original, aligned = dict[str, bytes](), tuple[Head, ...]()
+    if config["tokenizer"]["kind"] == "pretrained":
+        original = {name: tensor.numpy().tobytes() for name, tensor in load(files[ORIGINAL]).items()}
+        processor, aligned = pretrained.processor_of(original), pretrained.aligned_heads(original, model)
+    else:
+        processor = Processor(read_tokenizer(config["tokenizer"], files), model.max_length, audio)
     # Checked before the network is built, so that a small file cannot ask for gigabytes.
     if sum(weight.numel() for weight in weights.values()) < model.size(len(processor.tokenizer)):
         raise ValueError(f"{WEIGHTS} is too small for {CONFIG}")
@@ -137,7 +153,7 @@ def deserialise(config: dict[str, Any], files: Mapping[str, bytes]) -> Checkpoin
         tuple(map(str, (training or {}).get("own_parts", ()))),
     )
     checkpoint = Checkpoint(
-        Engine(network, processor, TrainingRange(**config["experience"]), trained_with=own_parts),
+        Engine(network, processor, TrainingRange(**config["experience"]), aligned, own_parts),
         str(config["task"]),
         tuple(map(str, config["examples"])),
         Training(**training) if training else None,
@@ -147,6 +163,7 @@ def deserialise(config: dict[str, Any], files: Mapping[str, bytes]) -> Checkpoin
         seen=optional(SEEN, lambda data: Seen(load(data)["keys"].flatten().int().numpy())),
         columns=tuple(map(str, config.get("columns", ()))),
         damage=tuple(damage),
+        original=original,
     )
     card, made = files.get(SECOND_CARD, files.get(CARD, b"")).decode(errors="replace"), describe(checkpoint)
     return checkpoint if card in (made, stamped(made)) else replace(checkpoint, card=card)

@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from explorer.messages import ExplorerError
-from explorer.storage import pretrained
-from explorer.storage.folder import CONFIG, FILES, MODEL_FILES
+from explorer.model.config import ModelConfig
+from explorer.storage import memory, pretrained
+from explorer.storage.folder import CONFIG, FILES, MODEL_FILES, blaming
+from explorer.storage.pretrained.files import SHARDS, SINGLE, SMALL_FILES, weight_files
 
 SILENT_SECONDS = 60  # after so long without an answer, an upload gives up
 
@@ -39,7 +41,7 @@ def hub_errors(name: str, writing: bool = False) -> Iterator[None]:
 
 
 def download(name: str, on_bytes: Callable[[int, int], None] | None = None) -> Path:
-    """Only the files that we read are fetched: never a repository's code or pickles."""
+    """Only the files that we read are fetched: never a repository's code or pickles, nor a model too large."""
     from huggingface_hub import hf_hub_download, snapshot_download
     from huggingface_hub.utils.tqdm import tqdm
 
@@ -52,18 +54,29 @@ def download(name: str, on_bytes: Callable[[int, int], None] | None = None) -> P
             if on_bytes and (self.total or 0) > 100_000:  # bytes, not the count of files
                 on_bytes(self.done, int(self.total or 0))
 
+    def fetch(*patterns: str) -> Path:
+        with hub_errors(name):
+            return Path(snapshot_download(name, allow_patterns=list(patterns), tqdm_class=Bar))
+
     with hub_errors(name):
         path = Path(hf_hub_download(name, CONFIG))
-        try:
-            config = dict(json.loads(path.read_bytes()))
-        except (ValueError, TypeError):
-            raise ExplorerError("error.not_a_model", name=name) from None
-        if "format" not in config:
-            pretrained.family_of(config, name)
-        wanted = list(MODEL_FILES) if "format" in config else [CONFIG, *pretrained.FILES]
-        if "format" not in config and all((path.parent / file).exists() for file in wanted):
+    try:
+        config = dict(json.loads(path.read_bytes()))
+    except (ValueError, TypeError):
+        raise ExplorerError("error.not_a_model", name=name) from None
+    if "format" in config:
+        with blaming(name):
+            memory.check_room(4 * ModelConfig(**config["model"]).size(), name)
+        return fetch(*MODEL_FILES)
+    with blaming(name):
+        pretrained.check_room(config, name)
+    try:
+        folder = fetch(*SMALL_FILES, SINGLE)
+        return folder if weight_files(folder) else fetch(SHARDS)
+    except ExplorerError:
+        if weight_files(path.parent):  # they were downloaded before
             return path.parent
-        return Path(snapshot_download(name, allow_patterns=wanted, tqdm_class=Bar))
+        raise
 
 
 def publish(files: Mapping[str, bytes], name: str, private: bool, token: str | None, overwrite: bool) -> str:

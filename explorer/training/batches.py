@@ -22,8 +22,10 @@ def make_batch(
     rng: np.random.Generator,
     multiple: int = 1,
     longest_source: int | None = None,
+    specials: tuple[int, int, int] = (BEGIN, END, PAD),
 ) -> Batch:
     """Lengths are padded to a `multiple`, where few distinct shapes matter more than a little waste."""
+    begin, end, padding = specials
     lengths = np.array([len(target) for _, target in pairs])
     slots = lengths
     if mode is Mode.CANVAS:
@@ -37,10 +39,10 @@ def make_batch(
 
     ar_size, nat_size = rounded(lengths.max() + 1), rounded(slots.max())
     size = max(ar_size, nat_size)
-    targets = np.array([target + [END] * (size - len(target)) for _, target in pairs])
+    targets = np.array([target + [end] * (size - len(target)) for _, target in pairs])
     places = np.arange(size)
-    ar_answers = np.where(places <= lengths[:, None], targets, PAD)
-    ar_read = np.where(places <= lengths[:, None], np.insert(targets[:, :-1], 0, BEGIN, axis=1), PAD)
+    ar_answers = np.where(places <= lengths[:, None], targets, padding)
+    ar_read = np.where(places <= lengths[:, None], np.insert(targets[:, :-1], 0, begin, axis=1), padding)
     canvas = np.where(places < (lengths if mode is Mode.CTC else slots)[:, None], targets, PAD)
     blank = choose_blanks(slots, size, mode, rng)
     arrays = [ar_read[:, :ar_size], ar_answers[:, :ar_size]]
@@ -59,8 +61,7 @@ def choose_blanks(slots: np.ndarray, size: int, mode: Mode, rng: np.random.Gener
     return np.asarray(ranks < counts[:, None])
 
 
-def counts(batch: Batch) -> Tensor:
+def counts(batch: Batch, padding: int = PAD) -> Tensor:
     """How many answers each of the three losses sums over."""
-    return torch.tensor(
-        [batch.ar_answers.count_nonzero(), batch.nat_answers.count_nonzero(), len(batch.lengths)]
-    ).float()
+    answers = [(batch.ar_answers != padding).sum(), batch.nat_answers.count_nonzero(), len(batch.lengths)]
+    return torch.tensor(answers).float()

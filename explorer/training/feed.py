@@ -1,5 +1,6 @@
 """The batch of each step, as a function of the seed and the step alone. That is what makes resuming exact."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -39,6 +40,7 @@ class Feed:
     teacher: Teacher | None = None
     few_shapes: bool = False  # pad more, so that CUDA graphs can be used again
     known: TrainingRange | None = None  # that of the model which the run starts from
+    prompt: Sequence[int] = ()  # what that model writes before a text
     pool: tuple[int, list[list[Encoded]]] = field(default=(-1, []))
 
     def draw(self, start: int, count: int) -> list[Encoded]:
@@ -47,7 +49,9 @@ class Feed:
             targets = self.teacher.targets(examples, self.processor)
         else:
             targets = [self.processor.tokenizer.encode(example.target) for example in examples]
-        return [(e.read_by(self.processor), target) for e, target in zip(examples, targets, strict=True)]
+        return [
+            (e.read_by(self.processor), [*self.prompt, *target]) for e, target in zip(examples, targets, strict=True)
+        ]
 
     def pairs(self, step: int) -> list[Encoded]:
         size, batches = self.recipe.batch_size, self.dataset.pool(self.recipe.batch_size)
@@ -68,7 +72,9 @@ class Feed:
         turns = NAT_TURNS_WITH_CTC if self.recipe.ctc else NAT_TURNS
         mode, audio, longest = turns[step % len(turns)], self.dataset.audio, self.processor.max_length
         multiple = (64 if audio else 8) if self.few_shapes else 1
-        batch = make_batch(pairs, mode, self.usual, longest, rng, multiple, audio.shape.frames if audio else longest)
+        tokenizer, longest_source = self.processor.tokenizer, audio.shape.frames if audio else longest
+        specials = tokenizer.begin, tokenizer.end, tokenizer.pad
+        batch = make_batch(pairs, mode, self.usual, longest, rng, multiple, longest_source, specials)
         lengths = [len(source) for source, _ in pairs]
         return Prepared(batch, mode, dropout_seed, lengths, sum(lengths) + sum(len(target) + 1 for _, target in pairs))
 

@@ -3,22 +3,30 @@
 import hashlib
 import os
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from statistics import mode
+from typing import Any, NamedTuple
 
 import torch
 
-from explorer.messages import ExplorerError
+from explorer.data.processor import Processor, quoted
+from explorer.messages import ExplorerError, Message
+from explorer.model.config import ModelConfig
 from explorer.model.transformer import Transformer
+from explorer.storage import pretrained
 from explorer.storage.checkpoint import Checkpoint, Start
-from explorer.storage.folder import read_checkpoint
-from explorer.storage.sources import locate, short_name
-from explorer.tasks.base import Task
+from explorer.storage.pretrained.generation import for_a_new_task
+from explorer.storage.sources import open_model
+from explorer.tasks.base import Dataset, Task
+from explorer.training.vocabulary import extended, unknown_in
 
 MAY_CHANGE = ("dropout", "max_length")  # the weights fix the model's other settings
 GENTLE = {"weight_decay": 0.0, "initial_scale": 1.0}  # decay would pull what it knows towards 0
-RATES = {"muon": 0.002, "adam": 0.0005}
+RATES = {"muon": 0.001, "adam": 0.0005}
+FOR_PRETRAINED = {"optimizer": "adam", "steps": 300, "batch_size": 16, "warmup": 20, "label_smoothing": 0.0}
+EPOCHS, FEWEST_STEPS = 3, 40
+BYTES_A_WEIGHT = 32  # four each for the first model, this one, two good copies, the gradient, Adam's two, and saving
 
 
 @dataclass(frozen=True)
@@ -40,13 +48,42 @@ class Init:
         engine, name = self.checkpoint.engine, self.start.name
         if task.listens != bool(engine.processor.audio):
             raise ExplorerError("error.init_reads" if task.listens else "error.init_listens", name=name)
-        shape = asdict(engine.network.config)
-        if fixed := [key for key in shape if key not in MAY_CHANGE and given.get(key, shape[key]) != shape[key]]:
-            raise ExplorerError("error.init_fixed", name=name, settings=", ".join(fixed))
-        shape["max_length"] = max(shape["max_length"], task.settings.get("max_length", 0))
+        shape, original = asdict(engine.network.config), self.checkpoint.original
         learned = {"nat": engine.training_range.nat, "ctc": "ctc" in engine.decoders}
-        rate = RATES["adam" if given.get("optimizer") == "adam" else "muon"]
-        return shape | learned | GENTLE | {"learning_rate": rate}
+        fixed = {key: value for key, value in shape.items() if key not in MAY_CHANGE}
+        if original:  # it has no token for a blank slot, and must fit into `transformers` again
+            fixed |= learned | {"max_length": shape["max_length"]}
+            recipe = FOR_PRETRAINED | {"learning_rate": pretrained.family_in(original).learning_rate}
+        else:
+            recipe = {"learning_rate": RATES["adam" if given.get("optimizer") == "adam" else "muon"]}
+            recipe["max_length"] = max(shape["max_length"], task.settings.get("max_length", 0))
+        if changed := [key for key, value in fixed.items() if given.get(key, value) != value]:
+            raise ExplorerError("error.init_fixed", name=name, settings=", ".join(changed))
+        return shape | learned | GENTLE | recipe
+
+    def adapted(self, dataset: Dataset, config: ModelConfig) -> "Adapted":
+        """Made ready for this data. Doing so again changes nothing more."""
+        old, start, original = self.checkpoint.engine, self.start, self.checkpoint.original
+        if not original:
+            tokenizer = extended(old.processor.tokenizer, dataset, start.name)
+            new = [tokenizer.label(token) for token in range(len(old.processor.tokenizer), len(tokenizer))]
+            notes = [Message("note.new_tokens", {"count": len(new), "tokens": quoted(new)})] if new else []
+            return Adapted(Processor(tokenizer, config.max_length, dataset.audio), start, original, notes)
+        original = for_a_new_task(original, config.max_length)
+        processor = pretrained.processor_of(original)
+        unknown = unknown_in(processor.tokenizer, dataset, start.name)
+        notes = [Message("note.no_new_tokens", {"name": start.name, "tokens": quoted(unknown)})] if unknown else []
+        if processor.tokenizer.prompt_length and not start.prompt:  # Whisper detects the data's language
+            sources = (example.read_by(processor) for example in dataset.draw(0, 0, 5 if processor.audio else 1))
+            start = replace(start, prompt=mode(tuple(old.prompt(old.encode(source))) for source in sources))
+        return Adapted(processor, start, original, notes)
+
+
+class Adapted(NamedTuple):
+    processor: Processor
+    start: Start
+    original: Mapping[str, bytes]
+    notes: list[Message]
 
 
 def as_init(given: Any) -> Init | None:
@@ -54,7 +91,7 @@ def as_init(given: Any) -> Init | None:
     if isinstance(given, Init | None):
         return given
     if isinstance(given, str | os.PathLike):
-        return Init.of(read_checkpoint(locate(given), str(given)), short_name(given))
+        return Init.of(*open_model(given))
     if not isinstance(getattr(given, "checkpoint", None), Checkpoint):
         raise ExplorerError("error.init_kind")
     return Init.of(given.checkpoint, given.name)
@@ -63,12 +100,19 @@ def as_init(given: Any) -> Init | None:
 @torch.no_grad()
 def take_over(network: Transformer, old: Transformer) -> None:
     """Copies the weights into a network that may have more tokens, more positions or more modes."""
-    table, known = network.embedding.table, old.embedding.table.cpu()
-    table.copy_(known.mean(dim=0) + 0.3 * known.std(dim=0) * torch.randn_like(table))  # a new token starts out unlikely
     weights = old.state_dict()
     for name, weight in network.state_dict().items():
         rows = min(len(weight), len(weights[name]))
-        weight[:rows] = weights[name][:rows]
+        weight[:rows] = known = weights[name][:rows].cpu()
+        if name.startswith("embedding.") and rows < len(weight):  # a new token starts out as an average, unlikely one
+            weight[rows:] = known.mean(dim=0) + 0.3 * known.std(dim=0) * torch.randn_like(weight[rows:])
+
+
+def freeze_absent(network: Transformer, original: Mapping[str, bytes]) -> None:
+    """What a pretrained model has no place for, such as T5's biases, stays 0. Otherwise it could not be saved back."""
+    family = pretrained.family_in(original)
+    for name, weight in network.named_parameters():
+        weight.requires_grad_(family.their_name(name) is not None)
 
 
 def freeze_encoder(network: Transformer, known_tokens: int) -> None:

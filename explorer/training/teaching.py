@@ -14,7 +14,6 @@ import torch
 from cachetools import LRUCache
 
 from explorer.data.processor import Processor
-from explorer.data.tokenizers import UNKNOWN
 from explorer.inference.engine import Engine
 from explorer.messages import ExplorerError
 from explorer.storage.folder import read_checkpoint
@@ -65,6 +64,7 @@ class Teacher:
         encode, targets = student.tokenizer.encode, []
         for example, text in zip(examples, self.write(examples), strict=True):
             tokens = encode(text)
-            fits = 0 < len(tokens) < student.max_length and UNKNOWN not in tokens
+            fits = 0 < len(tokens) < student.max_length - student.tokenizer.prompt_length
+            fits = fits and not student.tokenizer.split(text).unknown
             targets.append(tokens if fits else encode(example.target))
         return targets

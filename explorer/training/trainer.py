@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -11,11 +11,13 @@ import torch
 from torch import Tensor
 
 from explorer.data.corpora import columns_of
-from explorer.data.processor import Processor, quoted
+from explorer.data.processor import Processor
 from explorer.inference.engine import Engine
 from explorer.messages import ExplorerError, Message
+from explorer.model.transformer import Transformer
 from explorer.own_code.parts import with_parts
-from explorer.storage.checkpoint import Checkpoint, History, Score, Status, Training, Weights, build_network
+from explorer.storage import memory
+from explorer.storage.checkpoint import Checkpoint, History, Score, Start, Status, Training, Weights, build_network
 from explorer.tasks import find_task
 from explorer.tasks.base import Dataset
 from explorer.tasks.seen import Seen
@@ -24,13 +26,13 @@ from explorer.training.batches import counts
 from explorer.training.devices import describe_device, generator_of, place_in_group
 from explorer.training.evaluation import evaluate
 from explorer.training.feed import Feed, Prepared
-from explorer.training.fine_tuning import freeze_encoder, take_over
+from explorer.training.fine_tuning import BYTES_A_WEIGHT, freeze_absent, freeze_encoder, take_over
 from explorer.training.hearing import heard_as
 from explorer.training.plan import Plan
 from explorer.training.step import EagerStep, GraphedStep, TakeStep
-from explorer.training.vocabulary import extended
 
 REPORT_SECONDS = 0.25
+LARGE, STEPS_BETWEEN_COPIES = 30_000_000, 20
 HISTORY_POINTS = 200
 COMPARED = 100  # held-out examples, at the least, before and after fine-tuning
 SNAPSHOT_WEIGHTS = 24_000_000  # in all snapshots together
@@ -39,7 +41,8 @@ SNAPSHOT_SHARES = (0, 0.2, 0.05, 0.5, 0.1, 0.3, 0.025, 0.15, 0.7)  # of the run,
 
 def room_for(plan: Plan) -> int:
     """About the bytes of its folder while it is unfinished: the weights twice, the optimizer and the snapshots."""
-    weights = plan.model.size(0 if find_task(plan.task).generated else plan.options.vocabulary)
+    tokens = 0 if find_task(plan.task).generated else plan.options.vocabulary
+    weights = plan.model.size(plan.init.start.tokens if plan.init else tokens)
     return 16 * weights + 2 * min(len(SNAPSHOT_SHARES) * weights, SNAPSHOT_WEIGHTS)
 
 
@@ -65,12 +68,21 @@ class Run:
         self.plan, self.recipe, self.device = plan, plan.recipe, device
         self.digest = dataset.digest()
         self.notes: list[Message] = []
+        self.start: Start | None = None
+        self.original: Mapping[str, bytes] = {}
         known = plan.init.checkpoint.engine if plan.init else None
-        if plan.init:
-            dataset = heard_as(plan.init.checkpoint.engine.processor.audio, dataset, plan.init.start.name)
-        self.dataset = dataset
-        processor = earlier.processor if earlier else self.make_processor()
-        dataset.keep_fitting(processor)
+        if plan.init and known:
+            dataset = heard_as(known.processor.audio, dataset, plan.init.start.name)
+            processor, self.start, self.original, self.notes = plan.init.adapted(dataset, plan.model)
+        elif earlier:
+            processor = earlier.processor
+        else:
+            processor = Processor(dataset.learn_tokenizer(), plan.model.max_length, dataset.audio)
+        self.dataset, prompt = dataset, self.start.prompt if self.start else ()
+        self.size = plan.model.size(len(processor.tokenizer))
+        each = BYTES_A_WEIGHT if device.type == "cpu" else BYTES_A_WEIGHT // 2
+        memory.check_room(each * self.size, "", "error.too_large_to_train")
+        dataset.keep_fitting(replace(processor, max_length=processor.max_length - len(prompt)))
         self.seen = self.hold_out()
         self.rank, self.processes = place_in_group()
         if self.processes > self.recipe.batch_size:
@@ -78,20 +90,19 @@ class Run:
         if plan.teacher:
             plan.teacher.check_fits(processor)
         self.graphed = device.type == "cuda" and self.processes == 1 and not plan.using
-        self.feed = Feed(dataset, processor, plan.recipe, plan.teacher, self.graphed, known and known.training_range)
+        usual = known.training_range if known else None
+        self.feed = Feed(dataset, processor, plan.recipe, plan.teacher, self.graphed, usual, prompt)
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(self.recipe.seed)
-            weights = earlier.network.state_dict() if earlier else None
-            self.network = build_network(plan.model, processor, weights, self.recipe.ctc)
-            if not earlier:
-                self.network.initialise(self.recipe.initial_scale)
-            if known and not earlier:
-                take_over(self.network, known.network)
+            self.network = self.make_network(processor, earlier)
         self.network = with_parts(self.network.to(device), plan.using)
-        self.start = plan.init.start if plan.init else None
+        if self.original:
+            freeze_absent(self.network, self.original)
         if self.start and self.recipe.freeze_encoder:
             freeze_encoder(self.network, self.start.tokens)
-        self.engine = Engine(self.network, processor, self.feed.usual, trained_with=tuple(plan.using))
+        self.engine = Engine(
+            self.network, processor, self.feed.usual, known.aligned if known else (), tuple(plan.using)
+        )
         eager = EagerStep(self.network, plan.recipe)
         self.optimizer = eager.optimizer
         self.take_step: TakeStep = GraphedStep(eager) if self.graphed else eager
@@ -101,20 +112,21 @@ class Run:
         self.whole = True  # False while steps are under way, whose weights are not yet known to be good
         self.history = History()
         self.snapshots: dict[int, Weights] = {}
-        room = SNAPSHOT_WEIGHTS // plan.model.size(len(processor.tokenizer))
+        room = SNAPSHOT_WEIGHTS // self.size
         self.snapshot_steps = {round(share * self.recipe.steps) for share in SNAPSHOT_SHARES[:room]}
         first = min(self.snapshot_steps - {0}, default=0)
         self.early_steps = {2**power for power in range(3, 24) if 2**power < first / 2}  # in case it is stopped early
         self.unplotted: list[list[float]] = []  # the losses since the last point of the history
 
-    def make_processor(self) -> Processor:
-        init, dataset = self.plan.init, self.dataset
-        if not init:
-            return Processor(dataset.learn_tokenizer(), self.plan.model.max_length, dataset.audio)
-        tokenizer = extended(init.checkpoint.engine.processor.tokenizer, dataset, init.start.name)
-        if new := [tokenizer.label(token) for token in range(init.start.tokens, len(tokenizer))]:
-            self.notes.append(Message("note.new_tokens", {"count": len(new), "tokens": quoted(new)}))
-        return Processor(tokenizer, self.plan.model.max_length, dataset.audio)
+    def make_network(self, processor: Processor, earlier: Engine | None) -> Transformer:
+        if earlier:
+            return build_network(self.plan.model, processor, earlier.network.state_dict())
+        network = build_network(self.plan.model, processor, ctc=self.recipe.ctc)
+        if self.plan.init:
+            take_over(network, self.plan.init.checkpoint.engine.network)
+        else:
+            network.initialise(self.recipe.initial_scale)
+        return network
 
     def hold_out(self) -> Seen:
         """Leaves out of the test what this run trains on, and what the model that it starts from was trained on."""
@@ -137,7 +149,9 @@ class Run:
         good = self.step, self.copy_weights()
         coming = prepared_from(self.step, self.feed, workers_for(self.feed, self.device))
         while self.status == "running":
-            before, started = (self.step, self.copy_weights()), time.perf_counter()
+            # Copying a large model costs a good part of a step, so it has longer to go back.
+            due = self.size < LARGE or self.step >= good[0] + STEPS_BETWEEN_COPIES
+            before, started = (self.step, self.copy_weights()) if due else good, time.perf_counter()
             self.whole = False
             losses, tokens = self.train_a_while(coming, started)
             elapsed = time.perf_counter() - started
@@ -183,7 +197,8 @@ class Run:
         self.engine = replace(self.engine, training_range=seen)
         self.step += 1
         self.optimizer.rate.fill_(self.recipe.rate(self.step))
-        return self.take_step(prepared.batch, counts(prepared.batch), prepared.mode if self.recipe.nat else None)
+        answers = counts(prepared.batch, self.network.pad)
+        return self.take_step(prepared.batch, answers, prepared.mode if self.recipe.nat else None)
 
     def take_snapshot(self) -> None:
         """The early ones make room, oldest first, for those that are spread over the whole run."""
@@ -223,7 +238,7 @@ class Run:
     @property
     def affordable(self) -> int:
         """About so many examples decode in a second or two. A brief run of a large model is scored on no more."""
-        return max(400_000_000 // self.plan.model.size(len(self.engine.processor.tokenizer)), 8)
+        return max(400_000_000 // self.size, 8)
 
     def scores(self) -> tuple[Score, ...]:
         """A run that starts from a model is scored on the same examples before and after."""
@@ -259,4 +274,5 @@ class Run:
             self.snapshots,
             seen=seen,
             columns=columns_of(self.dataset.readings),
+            original=self.original,
         )

@@ -13,22 +13,35 @@ def extended(known: Tokenizer, dataset: Dataset, name: str) -> Tokenizer:
 
     A task with a closed vocabulary of another unit, such as 一 to 九 for "one" to "nine", takes their rows over.
     """
-    if isinstance(dataset, Corpus):
-        texts, closed = [text for pair in dataset.training for text in pair[:2]], False
-    elif isinstance(dataset, Recordings):
-        texts, closed = [recording.text for recording in dataset.training], False
-    else:
-        own = dataset.learn_tokenizer()
-        assert isinstance(own, Symbols)
-        if isinstance(known, Symbols) and known.unit != own.unit:
-            return own
-        texts, closed = own.symbols, own.closed
+    closed = not isinstance(dataset, Corpus | Recordings)
+    if closed and isinstance(known, Symbols) and known.unit != (own := own_symbols(dataset)).unit:
+        return own
+    texts = texts_of(dataset)
     known = with_languages(known, dataset, name)
     if isinstance(known, Symbols):
         return with_symbols(known, texts, closed and known.closed)
     if isinstance(known, Subwords):
         return known.with_pieces([it for it in sorted(set().union(*texts)) if UNKNOWN in known.encode(it)])
     return known
+
+
+def unknown_in(known: Tokenizer, dataset: Dataset, name: str) -> list[str]:
+    """For a pretrained model, whose vocabulary stays as it is."""
+    with_languages(known, dataset, name)
+    characters = sorted(set().union(*texts_of(dataset)))
+    return [it for it in characters if known.split(it).unknown and known.split_source(it).unknown]
+
+
+def own_symbols(dataset: Dataset) -> Symbols:
+    own = dataset.learn_tokenizer()
+    assert isinstance(own, Symbols)
+    return own
+
+
+def texts_of(dataset: Dataset) -> list[str]:
+    if isinstance(dataset, Corpus):
+        return [text for pair in dataset.training for text in pair[:2]]
+    return [it.text for it in dataset.training] if isinstance(dataset, Recordings) else own_symbols(dataset).symbols
 
 
 def with_symbols(known: Symbols, texts: list[str], closed: bool) -> Symbols:

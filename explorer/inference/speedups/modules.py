@@ -16,14 +16,14 @@ from explorer.inference.speedups.cross_entropy import ProjectedCrossEntropy
 from explorer.inference.speedups.products import FEW, linear
 from explorer.model.attention import CrossAttention, MultiHeadAttention, SelfAttention
 from explorer.model.embedding import Embedding
-from explorer.model.layers import AddAndNorm, DecoderLayer, EncoderLayer, FeedForward
+from explorer.model.layers import AddAndNorm, DecoderLayer, EncoderLayer, FeedForward, GatedFeedForward
 from explorer.model.loss import Loss
-from explorer.model.masks import PAD
 from explorer.model.probe import Probe
 from explorer.model.transformer import Transformer
 
 QUICKER: dict[type[nn.Module], type[nn.Module]] = {}
 LARGE_VOCABULARY = 500
+HUGE_VOCABULARY = 32_000  # beyond it, the table is larger than the logits, and going over it in parts costs more
 
 
 class Quick(nn.Module):
@@ -83,7 +83,7 @@ class QuickEmbedding(Quick, Embedding):
         return self.project(x) if self.output_scale == 1 else super().logits(x)
 
     def project(self, x: Tensor) -> Tensor:
-        return linear(x, self.table)
+        return linear(x, self.projection, self.output_bias)
 
 
 class FusedAttention(Quick, MultiHeadAttention):
@@ -113,9 +113,12 @@ class QuickLoss(Quick, Loss):
         # On a GPU, picking rows would make the shapes depend on the data, and a CUDA graph cannot hold that.
         if not states.is_cpu or len(embedding.table) <= LARGE_VOCABULARY:
             return super().token_loss(states, answers)
-        scored = (answers.flatten() != PAD).nonzero()[:, 0]
-        states = states.flatten(0, 1).index_select(0, scored) * embedding.output_scale
-        return ProjectedCrossEntropy.apply(states, embedding.table, answers.flatten()[scored], self.label_smoothing)
+        scored = (answers.flatten() != self.model.pad).nonzero()[:, 0]
+        states, answers = states.flatten(0, 1).index_select(0, scored), answers.flatten()[scored]
+        if embedding.output_bias is not None or len(embedding.table) > HUGE_VOCABULARY:
+            return super().token_loss(states[None], answers[None])
+        scaled = states * embedding.output_scale
+        return ProjectedCrossEntropy.apply(scaled, embedding.projection, answers, self.label_smoothing)
 
 
 class QuickSelfAttention(FusedAttention, SelfAttention): ...
@@ -125,6 +128,12 @@ class QuickCrossAttention(FusedAttention, CrossAttention): ...
 
 
 class QuickFeedForward(Quick, FeedForward): ...
+
+
+class QuickGatedFeedForward(Quick, GatedFeedForward): ...
+
+
+class QuickIdentity(Quick, nn.Identity): ...
 
 
 class QuickAddAndNorm(Quick, AddAndNorm): ...

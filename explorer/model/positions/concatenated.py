@@ -1,4 +1,4 @@
-"""The same waves as `sinusoidal.py` in another order, as Whisper's encoder has them: all sines, then all cosines."""
+"""The same waves as `sinusoidal.py` in another order, as Marian and Whisper have them: all sines, then all cosines."""
 
 import torch
 

@@ -29,7 +29,7 @@ class Rotary(Positions):
 
     def __init__(self, length: int, config: ModelConfig) -> None:
         super().__init__(length, config)
-        head_width = config.width // config.heads
+        head_width = config.head_size
         if head_width % 2:
             raise ExplorerError("error.rotary_width", width=config.width, heads=config.heads)
         self.register_buffer("angles", angles(length, head_width, config.position_base), persistent=False)

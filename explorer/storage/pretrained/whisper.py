@@ -1,81 +1,72 @@
-"""OpenAI's multilingual Whisper, up to medium."""
+"""OpenAI's Whisper, multilingual or English-only, and the distilled models, which have fewer decoder layers."""
 
-import json
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 from explorer.data.audio import AudioConfig
 from explorer.data.pretrained_tokenizers import PromptedBytes
 from explorer.data.processor import Processor
-from explorer.inference.engine import Engine, TrainingRange
-from explorer.inference.replay import Head
+from explorer.inference.engine import TrainingRange
 from explorer.model.config import ModelConfig
-from explorer.storage.checkpoint import Checkpoint
-from explorer.storage.pretrained.family import PROJECTIONS, Family, assemble
+from explorer.storage.pretrained.family import FAIRSEQ_NAMES, ONLY_OURS, Family, fairseq_fits, fairseq_shape
+from explorer.storage.pretrained.files import CONFIG, Config, Files, read_byte_pairs, read_json
+from explorer.storage.pretrained.generation import common_fields, read_settings
 
 NAMES = [
-    (r"^model\.", ""),
-    (r"\.layers\.", "."),
-    (r"^encoder\.conv1", "audio.convolutions.0"),
-    (r"^encoder\.conv2", "audio.convolutions.1"),
-    (r"^encoder\.embed_positions\.weight", "source_positions.table"),
-    (r"^decoder\.embed_positions\.weight", "target_positions.table"),
-    (r"^decoder\.embed_tokens\.weight", "embedding.table"),
-    (r"^(encoder|decoder)\.layer_norm", r"\1_norm"),
-    (r"self_attn_layer_norm", "around_self_attention.norm"),
-    (r"encoder_attn_layer_norm", "around_cross_attention.norm"),
-    (r"final_layer_norm", "around_feed_forward.norm"),
-    (r"self_attn\.", "self_attention."),
-    (r"encoder_attn\.", "cross_attention."),
-    (r"fc1", "feed_forward.expand"),
-    (r"fc2", "feed_forward.contract"),
-    *((rf"\.{theirs}_proj\.", f".{ours}.") for theirs, ours in PROJECTIONS.items()),
+    (r"^embedding\.table", "model.decoder.embed_tokens.weight"),
+    (r"^embedding\.output_table", "proj_out.weight"),
+    (r"^audio\.convolutions\.0", "model.encoder.conv1"),
+    (r"^audio\.convolutions\.1", "model.encoder.conv2"),
+    *FAIRSEQ_NAMES,
 ]
+MULTILINGUAL = 51_865  # tokens, at the least
+POSITIONS_A_SECOND = 50
+Choices = dict[str, tuple[int, ...]]
 
 
-def fits(config: dict[str, Any]) -> bool:
-    return (
-        config.get("model_type") == "whisper"
-        and config.get("vocab_size", 0) >= 51865
-        and config.get("d_model", 0) <= 1024
-    )
+def shape(config: Config) -> ModelConfig:
+    own = {"positions": "learned", "source_positions": "concatenated", "scale_embeddings": False}
+    return fairseq_shape(config, "max_target_positions", **own)
 
 
-def read(folder: Path, config: dict[str, Any], vocabulary: Any) -> Checkpoint:
-    generation = json.loads((folder / "generation_config.json").read_bytes())
-    model = ModelConfig(
-        encoder_layers=config["encoder_layers"],
-        decoder_layers=config["decoder_layers"],
-        width=config["d_model"],
-        heads=config["encoder_attention_heads"],
-        feed_forward=config["encoder_ffn_dim"],
-        max_length=config["max_target_positions"],
-        positions="learned",
-        source_positions="concatenated",
-        position_base=10_000,
-        activation="gelu",
-        scale_embeddings=False,
-    )
-    vocabulary.encode_special_tokens = True  # a typed <|endoftext|> stays text
-    tokenizer = PromptedBytes(
-        vocabulary,
-        config["vocab_size"],
-        begin=generation["decoder_start_token_id"],
-        end=generation["eos_token_id"],
-        languages={
-            token[2:-2]: id_ for token, id_ in sorted(generation["lang_to_id"].items(), key=lambda item: item[1])
-        },
-        tasks=generation["task_to_id"],
-        no_timestamps=generation["no_timestamps_token_id"],
-        suppressed=generation["suppress_tokens"],
-        suppressed_first=generation["begin_suppress_tokens"],
-    )
-    processor = Processor(
-        tokenizer, model.max_length, AudioConfig(16_000, config["num_mel_bins"], 30, 3, 2, padded=True)
-    )
-    network = assemble(model, processor, folder, NAMES)
-    aligned = tuple(Head("cross", layer, head) for layer, head in generation.get("alignment_heads", []))
-    return Checkpoint(Engine(network, processor, TrainingRange(0.15, 15, nat=False), aligned), "whisper", ("en:314",))
+def choices(inner: Any, settings: Config) -> tuple[Choices, Choices]:
+    """The languages and the tasks, each with its default first. Their tokens stand together in the vocabulary."""
+    codes = range(settings["decoder_start_token_id"] + 1, inner.token_to_id("<|translate|>"))
+    languages = {"detect": tuple(codes)} | {inner.id_to_token(token)[2:-2]: (token,) for token in codes}
+    tasks: Choices = {task: (inner.token_to_id(f"<|{task}|>"),) for task in ("transcribe", "translate")}
+    named = [str(settings[option]).strip("<|>") for option in ("language", "task") if option in settings]
+    forced = [(token,) for _, token in settings.get("forced_decoder_ids", ()) if not named]
+
+    def default_first(found: Choices) -> Choices:
+        return {name: tokens for name, tokens in found.items() if name in named or tokens in forced} | found
+
+    return default_first(languages), default_first(tasks)
 
 
-FAMILY = Family(fits, read)
+def processor(files: Files, model: ModelConfig) -> Processor:
+    config, settings, inner = read_json(files, CONFIG), read_settings(files), read_byte_pairs(files)
+    inner.encode_special_tokens = True  # a typed <|endoftext|> stays text
+    multilingual = settings.get("is_multilingual", config["vocab_size"] >= MULTILINGUAL)
+    languages, tasks = choices(inner, settings) if multilingual else ({}, {})
+    prompt = [(rule, next(iter(found.values()))) for rule, found in (("language", languages), ("task", tasks)) if found]
+    prompt.append(("no_timestamps_token_id", (int(inner.token_to_id("<|notimestamps|>")),)))
+    fields = common_fields(files, model.max_length)
+    # Its own padding token is END, which is an answer.
+    fields |= {"pad": fields["begin"], "rules": replace(fields["rules"], prompt=tuple(prompt))}
+    seconds = config["max_source_positions"] // POSITIONS_A_SECOND
+    audio = AudioConfig(16_000, config["num_mel_bins"], seconds, 3, 2, padded=True)
+    return Processor(PromptedBytes(inner, languages=languages, tasks=tasks, **fields), model.max_length, audio)
+
+
+FAMILY = Family(
+    "whisper",
+    lambda config: fairseq_fits(config, "whisper"),
+    shape,
+    processor,
+    NAMES,
+    lacks=rf"{ONLY_OURS}|.*\.key\.bias",
+    examples=lambda config: ("en:314",),
+    training_range=TrainingRange(0.15, 15, nat=False),
+    learning_rate=2e-5,
+    loaded_by="AutoModelForSpeechSeq2Seq",
+)
