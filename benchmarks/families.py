@@ -22,7 +22,7 @@ KINDS = ("encoder", "decoder", "cross")
 SENTENCE = "If it rains tomorrow, my sister and I will go to the museum, and then we will buy bread for the children."
 INPUTS = {
     "google-t5/t5-small": f"translate English to German: {SENTENCE}",
-    "google/flan-t5-small": f"translate English to German: {SENTENCE}",
+    "google/flan-t5-small": f"summarize: {ARTICLE}",
     "facebook/bart-base": SENTENCE.replace("the museum", "<mask>"),
     "facebook/bart-large-cnn": ARTICLE,
 }
@@ -45,7 +45,9 @@ def random_marian() -> Case:
     folder = Path(tempfile.mkdtemp())
     (folder / "source.spm").write_bytes(proto.getvalue())
     (folder / "vocab.json").write_text(json.dumps({name: token for token, name in enumerate(names)}))
-    tokenizer = transformers.MarianTokenizer(*(str(folder / name) for name in ("source.spm", "source.spm", "vocab.json")))
+    tokenizer = transformers.MarianTokenizer(
+        *(str(folder / name) for name in ("source.spm", "source.spm", "vocab.json"))
+    )
     stacks = {"layers": 6, "attention_heads": 8, "ffn_dim": 2048}
     config = transformers.MarianConfig(
         vocab_size=65_001,
@@ -64,6 +66,7 @@ def random_marian() -> Case:
 
 
 def cases() -> Iterator[Case]:
+    transformers.logging.set_verbosity_error()
     for name, text in INPUTS.items():
         model = transformers.AutoModelForSeq2SeqLM.from_pretrained(name, attn_implementation="eager")
         yield name, model, transformers.AutoTokenizer.from_pretrained(name), text
@@ -75,7 +78,7 @@ def cases() -> Iterator[Case]:
 
 
 def contenders(ours: explorer.Model, peer: Any, tokenizer: Any, given: Any) -> list[Callable[[], Any]]:
-    """Both start from the text or the samples. For sound, ours gives the encoder's rows of the clip, not the padding."""
+    """Both start from the text or the samples. For sound, ours leaves out the encoder's rows of padding."""
 
     def with_ours() -> Any:
         trace = ours.decode(given)
@@ -96,8 +99,14 @@ def contenders(ours: explorer.Model, peer: Any, tokenizer: Any, given: Any) -> l
 def differences(trace: explorer.Trace, peer: Any) -> tuple[float, float]:
     """The largest of the logits, as a share of the largest logit, and the largest of the attention weights."""
     read, source = tuple(slot.read for slot in trace.pick()[1]), trace.source.values
-    theirs = peer((source.T if trace.source.clip else source)[None], decoder_input_ids=torch.tensor([read]), output_attentions=True)
-    logits = trace.replay.network.embedding.logits(trace.replay.decoder(read, Mode.AR, "decoder.output")["decoder.output"])
+    theirs = peer(
+        (source.T if trace.source.clip else source)[None],
+        decoder_input_ids=torch.tensor([read]),
+        output_attentions=True,
+    )
+    logits = trace.replay.network.embedding.logits(
+        trace.replay.decoder(read, Mode.AR, "decoder.output")["decoder.output"]
+    )
     weights = (torch.cat(getattr(theirs, f"{kind}_attentions")).numpy() - trace.attention(kind) for kind in KINDS)
     return float((logits - theirs.logits).abs().max() / theirs.logits.abs().max()), max(abs(x).max() for x in weights)
 

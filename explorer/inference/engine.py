@@ -13,16 +13,18 @@ from explorer.data.processor import Processor, Source, quoted
 from explorer.decoding import DECODERS
 from explorer.decoding.ctc import Ctc
 from explorer.decoding.decoder import Decoder
+from explorer.decoding.greedy import Greedy
 from explorer.inference.batches import Sources, batches, decode_together, side_by_side
 from explorer.inference.options import TEXT_OPTIONS, make_decoder
 from explorer.inference.recorders import recorder_for
 from explorer.inference.replay import Head, Replay, encode, switch_off
 from explorer.inference.runner import Runner
 from explorer.inference.session import Session
+from explorer.inference.speedups.draft import drafter_of
 from explorer.inference.speedups.likeliest import Likeliest, only_compares
 from explorer.inference.trace import Output, Slot, Trace
 from explorer.messages import ExplorerError, Message
-from explorer.model.cache import Memory
+from explorer.model.cache import Cache, Memory
 from explorer.model.modes import Mode
 from explorer.model.probe import Patch, Probe
 from explorer.model.transformer import Transformer
@@ -154,8 +156,9 @@ class Engine:
         slots, prefix = self.training_range.slots(source.filled), getattr(decoder, "prefix", ())
         limit = 2 * slots + len(prefix) + len(getattr(decoder, "reference", ()))
         rules = None if hasattr(decoder, "reference") else tokenizer.rules  # one that reads an answer chooses nothing
-        if rules:
-            limit = max(rules.max_length - 1, len(prefix) + 1) if rules.max_length else limit + rules.min_length
+        if rules:  # a `max_length` that only repeats what the model has room for would let it ramble for minutes
+            own = max(rules.max_length - 1, len(prefix) + 1) if rules.max_length else longest
+            limit = own if 0 < rules.max_length < longest else min(limit + rules.min_length, own)
         return Session(
             ask=lambda question: runner.answer([question])[0],
             ask_lengths=lambda: runner.lengths,
@@ -185,6 +188,7 @@ class Engine:
             self.processor.tokenizer,
             self.runner(encoded.memory, encoded.patches),
         )
+        self.draft(encoded, decoder, runner)
         session = self.session(runner, decoder, source)
         session.recorder = recorder_for(decoder, tokenizer.end, unchanged)
         output = session.decode_with(decoder)
@@ -198,6 +202,15 @@ class Engine:
         )
         notes = (*self.notes(source, output), *overruled(text))
         return Trace(source, decoder, tuple(session.recorder.passes), output, lengths, notes, tokenizer, encoded)
+
+    def draft(self, encoded: Replay, decoder: Decoder, runner: Runner) -> None:
+        """For speed alone; see `speedups/draft.py`. The pass that checks the draft also gives its attention."""
+        plain = type(decoder) is Greedy and runner.trusts_masks and not encoded.patches
+        if plain and (drafter := drafter_of(self.network)):
+            session = self.session(replace(runner, network=drafter, cache=Cache()), decoder, encoded.source)
+            read, probe = (session.begin, *decoder.decode(session))[: session.limit], Probe(("weights",))
+            runner.foresee(read, probe)
+            encoded.last = (read, Mode.AR), {kind: encoded.stack(kind, probe.seen) for kind in ("decoder", "cross")}
 
     @no_garbage_collection()
     def predict(

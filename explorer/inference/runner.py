@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -60,6 +60,8 @@ class Runner:
     rows: int = 0  # in the cache
     normalisers: dict[int, NDArray[np.float32]] = field(default_factory=dict)  # by source: logit − log-probability
 
+    foreseen: tuple[Read, Tensor] | None = None  # a likely output of the only source, and its logits
+
     def __post_init__(self) -> None:
         self.device = self.memory.states.device
         # A cache, and padding, are right only if the masks hold. With the user's own parts they may not.
@@ -73,9 +75,16 @@ class Runner:
         found[:, 0] = found[:, -1] = -math.inf  # a target has a token, and leaves room for END
         return found
 
-    def answer(self, questions: Sequence[Question]) -> list[LogProbabilities]:
-        """[read, position from its `start`, vocabulary] for each question. They must all be of one mode."""
+    def foresee(self, read: Read, probe: Probe) -> None:
+        """One pass now answers every later question about a beginning of this read."""
+        _, logits = replace(self, probe=probe).logits([Question(0, Mode.AR, [read])])
+        self.foreseen = read, logits
+
+    def logits(self, questions: Sequence[Question]) -> tuple[int, Tensor]:
+        """The first position that was computed, and [read, position from there, vocabulary]."""
         mode, reads = questions[0].mode, [read for question in questions for read in question.reads]
+        if self.foreseen and reads == [self.foreseen[0][: len(reads[0])]]:
+            return questions[0].start, self.foreseen[1][:, questions[0].start : len(reads[0])]
         memory = self.memory_of([question.source for question in questions for _ in question.reads])
         caches = mode is Mode.AR and self.trusts_masks
         start, width = self.rewind(questions) if caches else 0, max(map(len, reads))
@@ -86,8 +95,12 @@ class Runner:
         else:
             start = min(question.start for question in questions)
             states = self.network.decode(tokens, memory, mode, tokens != PAD, probe=self.probe)[:, start:]
-        logits = self.network.embedding.logits(states).float()
-        found, answers, row = self.distribution(logits, mode, start), [], 0
+        return start, self.network.embedding.logits(states).float()
+
+    def answer(self, questions: Sequence[Question]) -> list[LogProbabilities]:
+        """[read, position from its `start`, vocabulary] for each question. They must all be of one mode."""
+        start, logits = self.logits(questions)
+        found, answers, row = self.distribution(logits, questions[0].mode, start), [], 0
         for question in questions:
             part = slice(row, row + len(question.reads)), slice(question.start - start, None)
             answers.append(found[part])

@@ -92,6 +92,15 @@ def read_checkpoint(path: Path, name: str = "") -> Checkpoint:
         return read_folder(model_within(folder), path.name)
 
 
+def listens(folder: Path) -> bool:
+    """Whether a model's input is sound, without reading its weights."""
+    try:
+        config = dict(json.loads(read_bytes(folder / CONFIG, 16 << 20)))
+    except (*DAMAGE, ExplorerError):
+        return False
+    return bool(config.get("audio") or config.get("num_mel_bins"))
+
+
 def model_within(folder: Path) -> Path:
     """A zip may hold a model's files, or its folder."""
     found = sorted(folder.rglob(CONFIG))
@@ -147,7 +156,8 @@ def deserialise(config: dict[str, Any], files: Mapping[str, bytes]) -> Checkpoin
 
     training = config["training"] and {name: value for name, value in config["training"].items() if name != "held_out"}
     if start := (training or {}).get("start"):
-        training["start"] = Start(**start | {"scores": tuple(Score(**score) for score in start["scores"])})
+        scores = tuple(Score(**score) for score in start["scores"])
+        training["start"] = Start(**start | {"prompt": tuple(start.get("prompt", ())), "scores": scores})
     network, own_parts = (
         build_network(model, processor, weights),
         tuple(map(str, (training or {}).get("own_parts", ()))),

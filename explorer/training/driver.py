@@ -28,6 +28,8 @@ def start(plan: Plan, device: torch.device, out: Path | None, on_download: OnDow
     """A new run, or the unfinished one in `out`."""
     if out and (out / RESUME).exists() and (out / CONFIG).exists():
         return resume_run(plan, read_checkpoint(out), out, device, on_download)
+    if plan.recipe.freeze_encoder and not plan.init:
+        raise ExplorerError("error.freeze_needs_init")
     if out and out.exists():
         check_free(out)
     return Run(plan, find_task(plan.task).load(plan.request(on_download)), device)

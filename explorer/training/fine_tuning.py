@@ -21,7 +21,6 @@ from explorer.storage.sources import open_model
 from explorer.tasks.base import Dataset, Task
 from explorer.training.vocabulary import extended, unknown_in
 
-MAY_CHANGE = ("dropout", "max_length")  # the weights fix the model's other settings
 GENTLE = {"weight_decay": 0.0, "initial_scale": 1.0}  # decay would pull what it knows towards 0
 RATES = {"muon": 0.001, "adam": 0.0005}
 FOR_PRETRAINED = {"optimizer": "adam", "steps": 300, "batch_size": 16, "warmup": 20, "label_smoothing": 0.0}
@@ -43,6 +42,14 @@ class Init:
         tokens = len(checkpoint.engine.processor.tokenizer)
         return cls(checkpoint, Start(name, hashlib.sha256(sample.tobytes()).hexdigest()[:16], tokens), path)
 
+    @property
+    def fixed(self) -> dict[str, Any]:
+        """The settings that cannot be chosen. A pretrained model has no token for a blank, and must fit back."""
+        shape = asdict(self.checkpoint.engine.network.config)
+        if self.checkpoint.original:
+            return {key: value for key, value in shape.items() if key != "dropout"} | {"nat": False, "ctc": False}
+        return {key: value for key, value in shape.items() if key not in ("dropout", "max_length")}
+
     def settings(self, task: Task, given: Mapping[str, Any]) -> dict[str, Any]:
         """The model's own shape, and a recipe that keeps what it knows. They replace the task's defaults."""
         engine, name = self.checkpoint.engine, self.start.name
@@ -50,14 +57,12 @@ class Init:
             raise ExplorerError("error.init_reads" if task.listens else "error.init_listens", name=name)
         shape, original = asdict(engine.network.config), self.checkpoint.original
         learned = {"nat": engine.training_range.nat, "ctc": "ctc" in engine.decoders}
-        fixed = {key: value for key, value in shape.items() if key not in MAY_CHANGE}
-        if original:  # it has no token for a blank slot, and must fit into `transformers` again
-            fixed |= learned | {"max_length": shape["max_length"]}
+        if original:
             recipe = FOR_PRETRAINED | {"learning_rate": pretrained.family_in(original).learning_rate}
         else:
             recipe = {"learning_rate": RATES["adam" if given.get("optimizer") == "adam" else "muon"]}
             recipe["max_length"] = max(shape["max_length"], task.settings.get("max_length", 0))
-        if changed := [key for key, value in fixed.items() if given.get(key, value) != value]:
+        if changed := [key for key, value in self.fixed.items() if given.get(key, value) != value]:
             raise ExplorerError("error.init_fixed", name=name, settings=", ".join(changed))
         return shape | learned | GENTLE | recipe
 

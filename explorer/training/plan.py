@@ -132,8 +132,6 @@ def make_plan(
     usual, chosen = find_task(task), PRESETS[preset] | settings
     if init := as_init(init):
         chosen = init.settings(usual, chosen) | chosen
-    elif chosen.get("freeze_encoder"):
-        raise ExplorerError("error.freeze_needs_init")
     elif chosen.get("optimizer") != "adam":
         chosen = {**usual.with_muon, **chosen}
     elif preset != "paper":

@@ -32,7 +32,8 @@ def test_a_private_upload_never_lands_in_a_public_repository(load, hub, refused,
 
 
 def test_code_and_pickles_are_never_fetched(hub, refused):
-    t5 = json.dumps({"model_type": "t5", "d_kv": 4, "num_heads": 2, "d_model": 8}).encode()
+    sizes = {"num_layers": 1, "d_ff": 8, "vocab_size": 8}
+    t5 = json.dumps({"model_type": "t5", "d_kv": 4, "num_heads": 2, "d_model": 8} | sizes).encode()
     hub["model", "x/pickled"] = {
         "private": False,
         "files": {"config.json": t5, "pytorch_model.bin": b"?", "code.py": b"?"},
@@ -42,7 +43,7 @@ def test_code_and_pickles_are_never_fetched(hub, refused):
         "files": {"config.json": b'{"model_type": "bert"}', "model.safetensors": b"?"},
     }
     hub["model", "x/empty"] = {"private": False, "files": {"README.md": b"?"}}
-    refused("pretrained_file", explorer.load, "x/pickled")
+    refused("no_safetensors", explorer.load, "x/pickled")
     assert "bert" in refused("architecture", explorer.load, "x/bert")
     refused("not_a_model", explorer.load, "x/empty")
     refused("hub_unknown", explorer.load, "x/missing")

@@ -129,4 +129,3 @@ def test_every_ar_decoder_works_and_the_rest_says_why_not(load, refused, tmp_pat
     refused("ar_only", load(T5).decode, "a", "nat-length")
     refused("setting_choice", load(WHISPER).decode, path, language="Elvish")
     refused("audio_long", load(WHISPER).decode, write_audio(path, np.tile(spoken(), 30), 8000))
-    refused("save_pretrained", load(T5).save, tmp_path / "t5")

@@ -13,7 +13,7 @@ from torch.nn.functional import scaled_dot_product_attention
 from torch.nn.modules.module import _global_forward_hooks, _global_forward_pre_hooks
 
 from explorer.inference.speedups.cross_entropy import ProjectedCrossEntropy
-from explorer.inference.speedups.products import FEW, linear
+from explorer.inference.speedups.products import FEW, LONG, linear, long_attention, suits_one_dnn
 from explorer.model.attention import CrossAttention, MultiHeadAttention, SelfAttention
 from explorer.model.embedding import Embedding
 from explorer.model.layers import AddAndNorm, DecoderLayer, EncoderLayer, FeedForward, GatedFeedForward
@@ -102,6 +102,8 @@ class FusedAttention(Quick, MultiHeadAttention):
         """One kernel that never stores the weights, unless someone wants to see or change them."""
         if probe.wants("products", "bias", "scores", "weights"):
             return super().attend(query, key, value, mask, bias, probe)
+        if query.size(2) > LONG and mask is None and bias is None and suits_one_dnn(query):
+            return long_attention(query / math.sqrt(query.size(-1)) if self.scaled else query, key, value)
         if bias is not None:
             mask = bias.to(query.dtype) if mask is None else bias.to(query.dtype).masked_fill(~mask, -math.inf)
         return scaled_dot_product_attention(query, key, value, mask, scale=None if self.scaled else 1.0)

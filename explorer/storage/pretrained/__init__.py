@@ -73,7 +73,7 @@ def read(files: Files, weights: Weights, name: str) -> Checkpoint:
     engine = Engine(network, processor, family.training_range, aligned_heads(files, network.config))
     ignored = ", ".join(generation.not_followed(files))
     notes = (Message("note.not_followed", {"names": ignored}),) if ignored else ()
-    return Checkpoint(engine, family.name, family.examples(config), damage=notes, original=files)
+    return Checkpoint(engine, family.name, family.examples(files), damage=notes, original=files)
 
 
 def read_folder(folder: Path, config: Config, name: str) -> Checkpoint:

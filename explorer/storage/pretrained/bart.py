@@ -4,7 +4,7 @@ from explorer.data.pretrained_tokenizers import Bytes
 from explorer.data.processor import Processor
 from explorer.model.config import ModelConfig
 from explorer.storage.pretrained.family import FAIRSEQ_NAMES, Family, fairseq_fits, fairseq_shape
-from explorer.storage.pretrained.files import Config, Files, read_byte_pairs
+from explorer.storage.pretrained.files import CONFIG, Config, Files, read_byte_pairs, read_json
 from explorer.storage.pretrained.generation import common_fields
 
 NAMES = [
@@ -30,9 +30,9 @@ def processor(files: Files, model: ModelConfig) -> Processor:
     return Processor(tokenizer, model.max_length)
 
 
-def examples(config: Config) -> tuple[str, ...]:
+def examples(files: Files) -> tuple[str, ...]:
     """As pretrained, it fills gaps. Most of those that were trained further summarise."""
-    return GAPS if config.get("architectures") == ["BartModel"] else (ARTICLE,)
+    return GAPS if read_json(files, CONFIG).get("architectures") == ["BartModel"] else (ARTICLE,)
 
 
 FAMILY = Family(

@@ -26,7 +26,7 @@ class Family:
     names: Names = ()  # from our name for a weight to theirs
     lacks: str = ONLY_OURS  # our weights that it has no place for. They are 0, which computes the same.
     unused_rows: Mapping[str, int] = field(default_factory=dict)  # at the top of their tables, by our name
-    examples: Callable[[Config], tuple[str, ...]] = lambda config: ()
+    examples: Callable[[Files], tuple[str, ...]] = lambda files: ()
     training_range: TrainingRange = TEXT_RANGE
     learning_rate: float = 5e-5  # for fine-tuning with Adam
     loaded_by: str = "AutoModelForSeq2SeqLM"

@@ -62,7 +62,7 @@ def common_fields(files: Files, longest: int) -> dict[str, Any]:
     first = tokens(settings.get("forced_bos_token_id", []))
     limit = settings.get("max_length", USUAL_MAX_LENGTH)
     limit = settings["max_new_tokens"] + 1 if "max_new_tokens" in settings else limit * (limit != USUAL_MAX_LENGTH)
-    limit = int(limit) if limit < longest else 0
+    limit = min(int(limit), longest)
     rules = Rules(
         end,
         (("forced_bos_token_id", first),) if first else (),

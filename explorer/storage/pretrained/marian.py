@@ -7,6 +7,14 @@ from explorer.storage.pretrained.family import FAIRSEQ_NAMES, Family, fairseq_fi
 from explorer.storage.pretrained.files import Config, Files, read_json, read_sentencepiece
 from explorer.storage.pretrained.generation import common_fields
 
+EXAMPLES = {
+    ("en", "eng"): "My sister lost her book.",
+    ("zh", "zho"): "我妹妹把她的书弄丢了。",
+    ("es", "spa"): "Mi hermana perdió su libro.",
+    ("fr", "fra"): "Ma sœur a perdu son livre.",
+    ("de", "deu"): "Meine Schwester hat ihr Buch verloren.",
+}
+
 
 def fits(config: Config) -> bool:
     """A few have a vocabulary for each side, where our model has one."""
@@ -23,4 +31,11 @@ def processor(files: Files, model: ModelConfig) -> Processor:
     return Processor(tokenizer, model.max_length)
 
 
-FAMILY = Family("marian", fits, shape, processor, FAIRSEQ_NAMES)
+def examples(files: Files) -> tuple[str, ...]:
+    """In its source language, if there is one here."""
+    described = read_json(files, "tokenizer_config.json") if "tokenizer_config.json" in files else {}
+    language = described.get("source_lang")
+    return (next((text for codes, text in EXAMPLES.items() if language in codes), EXAMPLES["en", "eng"]),)
+
+
+FAMILY = Family("marian", fits, shape, processor, FAIRSEQ_NAMES, examples=examples)

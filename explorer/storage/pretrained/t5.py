@@ -97,7 +97,7 @@ def family(name: str, gated: bool, expand: str) -> Family:
         processor,
         names=[*NAMES, (r"\.expand\.", f".{expand}.")],
         lacks=rf"{ONLY_OURS}|.*\.bias",
-        examples=lambda config: EXAMPLES,
+        examples=lambda files: EXAMPLES,
         learning_rate=5e-4,
     )
 

@@ -51,8 +51,10 @@ def processor(files: Files, model: ModelConfig) -> Processor:
     prompt = [(rule, next(iter(found.values()))) for rule, found in (("language", languages), ("task", tasks)) if found]
     prompt.append(("no_timestamps_token_id", (int(inner.token_to_id("<|notimestamps|>")),)))
     fields = common_fields(files, model.max_length)
-    # Its own padding token is END, which is an answer.
-    fields |= {"pad": fields["begin"], "rules": replace(fields["rules"], prompt=tuple(prompt))}
+    if limit := fields["rules"].max_length:  # for Whisper, `transformers` does not count the prompt
+        limit = min(limit + len(prompt) + ("max_new_tokens" not in settings), model.max_length)
+    fields["rules"] = replace(fields["rules"], prompt=tuple(prompt), max_length=limit)
+    fields["pad"] = fields["begin"]  # its own padding token is END, which is an answer
     seconds = config["max_source_positions"] // POSITIONS_A_SECOND
     audio = AudioConfig(16_000, config["num_mel_bins"], seconds, 3, 2, padded=True)
     return Processor(PromptedBytes(inner, languages=languages, tasks=tasks, **fields), model.max_length, audio)
@@ -65,7 +67,7 @@ FAMILY = Family(
     processor,
     NAMES,
     lacks=rf"{ONLY_OURS}|.*\.key\.bias",
-    examples=lambda config: ("en:314",),
+    examples=lambda files: ("en:314",),
     training_range=TrainingRange(0.15, 15, nat=False),
     learning_rate=2e-5,
     loaded_by="AutoModelForSpeechSeq2Seq",

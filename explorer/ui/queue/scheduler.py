@@ -12,6 +12,7 @@ from typing import Any
 from explorer.messages import ExplorerError, Message
 from explorer.own_code.files import Code, Contents
 from explorer.tasks import find_task
+from explorer.training.fine_tuning import Init
 from explorer.training.plan import Plan
 from explorer.training.teaching import Teacher
 from explorer.ui.queue.backends import Trainer
@@ -68,9 +69,10 @@ class Jobs:
         if len(self.waiting) + runs > MOST_WAITING:
             raise ExplorerError("error.queue_full")
 
-    def submit(self, stored: Stored, owner: str, code: Code, teacher: Teacher | None) -> None:
+    def submit(self, stored: Stored, owner: str, code: Code, teacher: Teacher | None, init: Init | None = None) -> None:
         """Starts the run that `stored` describes, or goes on with it."""
-        plan, earlier = replace(stored.plan(), using=code.parts(stored.record.parts), teacher=teacher), stored.model
+        plan = replace(stored.plan(), using=code.parts(stored.record.parts), teacher=teacher, init=init)
+        earlier = stored.model
         report = {name: x for name, x in stored.record.report.items() if name not in ("status", "error", "scores")}
         stored.update(app=str(app_folder()), report=report)
         with self.changed:
@@ -137,6 +139,7 @@ class Jobs:
             "settings": plan.settings,
             "code": {str(path): content.hex() for path, content in job.code.items() if content is not None},
             "teacher": plan.teacher and [str(plan.teacher.path), plan.teacher.name],
+            "init": plan.init and [str(plan.init.path), plan.init.start.name],
             "parts": list(plan.using),
             "folder": str(job.scratch.path),
             "device": self.device,

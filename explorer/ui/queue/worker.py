@@ -20,9 +20,11 @@ from explorer.data.audio import as_wav, find_speech, power_spectrum, to_mel
 from explorer.messages import ExplorerError, Message, say
 from explorer.own_code import files
 from explorer.storage.checkpoint import Status
+from explorer.storage.folder import read_checkpoint
 from explorer.tasks import find_task
 from explorer.training.devices import choose_device, describe_device
 from explorer.training.driver import Keeper, start
+from explorer.training.fine_tuning import Init
 from explorer.training.metrics import METRICS
 from explorer.training.plan import make_plan
 from explorer.training.teaching import Teacher
@@ -60,7 +62,7 @@ class Watcher:
         run.history.accuracy.append(
             [run.step, *(round(METRICS[self.metric](found, self.examples), 1) for found in texts)]
         )
-        reference = engine.processor.tokenizer.encode(self.examples[self.drawn].target)
+        reference = [*run.feed.prompt, *engine.processor.tokenizer.encode(self.examples[self.drawn].target)]
         maps = Maps(
             engine.trace(engine.encode(self.sources[self.drawn]), engine.decoder("teacher-forced", reference=reference))
         )
@@ -96,7 +98,9 @@ def train(order: dict[str, Any], tell: Any, pause_after: float = float("inf")) -
     folder, began = Path(order["folder"]), time.monotonic()
     code = files.run({Path(path): bytes.fromhex(content) for path, content in order["code"].items()})
     parts = code.parts(order["parts"])
-    plan = make_plan(order["task"], order["data"], test=order["test"], using=parts, **order["settings"])
+    path, name = order.get("init") or ("", "")
+    init = Init.of(read_checkpoint(Path(path), name), name) if path else None
+    plan = make_plan(order["task"], order["data"], test=order["test"], using=parts, init=init, **order["settings"])
     device = choose_device(order["device"])
     if order["teacher"]:
         plan = replace(plan, teacher=Teacher.at(Path(order["teacher"][0]), order["teacher"][1], device))
@@ -118,6 +122,8 @@ def train(order: dict[str, Any], tell: Any, pause_after: float = float("inf")) -
 
     clips = [] if find_task(plan.task).examples else keep_clips(watcher, folder / CLIPS)
     yield {"device": describe_device(run.device), "download": None, "clips": clips, **watcher.look()}
+    if run.notes:
+        yield {"notes": [note.to_json() for note in run.notes]}
     for progress in run.train():
         yield {"progress": asdict(progress), **watcher.look(), "history": asdict(run.history)}
         if run.status == "running" and ((folder / STOP).exists() or run.seconds > order["seconds"]):

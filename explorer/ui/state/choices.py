@@ -3,12 +3,14 @@
 from dataclasses import replace
 from typing import Any
 
-from explorer.messages import ExplorerError
+from explorer.messages import ExplorerError, Voice
 from explorer.options import DataOptions
 from explorer.own_code.function import OwnFunction
 from explorer.settings import settings_of
+from explorer.storage.folder import listens
 from explorer.tasks import OWN_TASK, find_task
 from explorer.tasks.base import Task
+from explorer.training.fine_tuning import Init
 from explorer.training.plan import Plan, make_plan
 from explorer.ui.state.visit import Visit
 from explorer.ui.state.visitors import DataSet
@@ -22,11 +24,57 @@ GROUPS = {
     "train.recipe": "steps batch_size optimizer learning_rate warmup label_smoothing nat ctc seed",
 }
 DATA_SETTINGS = tuple(settings_of(DataOptions))
-OFFERED = {*" ".join(GROUPS.values()).split(), *DATA_SETTINGS}
+OFFERED = {*" ".join(GROUPS.values()).split(), *DATA_SETTINGS, "freeze_encoder"}
 
 
 def chosen_settings(visit: Visit) -> dict[str, Any]:
-    return {name: value for name, value in visit.scene.train.settings.items() if name in OFFERED and value is not None}
+    """Those that do not apply to the chosen start stay in the form, for when it is changed back."""
+    offered = OFFERED - (fixed_settings(visit) or {"freeze_encoder"})
+    return {name: value for name, value in visit.scene.train.settings.items() if name in offered and value is not None}
+
+
+def fixed_settings(visit: Visit) -> set[str]:
+    return set(init.fixed) if (init := chosen_init(visit)) else set()
+
+
+def usual_settings(visit: Visit) -> dict[str, Any]:
+    return make_plan(chosen_task(visit).name, preset=chosen_preset(visit), init=chosen_init(visit)).settings
+
+
+def chosen_preset(visit: Visit) -> str:
+    """A preset is a size, which a model to start from has already."""
+    return "default" if chosen_start(visit) else visit.scene.train.preset
+
+
+def starting_models(visit: Visit) -> dict[str, dict[str, str]]:
+    """Those that take the task's kind of input, with their titles, in groups. None too large for a shared app."""
+    site, say, task = visit.site, visit.say, chosen_task(visit)
+    own = {it.id: it.title(say) for it in visit.own_models() if it.path and listens(it.path) == task.listens}
+    bundled = {name: say(f"task.{name}") for name in site.bundled if find_task(name).listens == task.listens}
+    fits = not site.limits.shared and (task.name == "recordings" or not task.listens)
+    pretrained = {name: name for name, hears in site.pretrained.items() if fits and hears == task.listens}
+    return {"picker.own": own, "picker.bundled": bundled, "picker.pretrained": pretrained}
+
+
+def chosen_start(visit: Visit) -> str:
+    """One that is gone, or is not on offer, counts as none."""
+    name = str(visit.scene.train.settings.get("init") or "")
+    return name if name and any(name in group for group in starting_models(visit).values()) else ""
+
+
+def init_named(visit: Visit, name: str) -> Init | None:
+    if not name:
+        return None
+    (path, checkpoint), own = visit.open(name), visit.find_own(name)
+    return Init.of(checkpoint, own.name(Voice()) if own else name, path)
+
+
+def chosen_init(visit: Visit) -> Init | None:
+    """One that cannot be opened counts as none here, so that the form can be shown. `chosen_plan` says why."""
+    try:
+        return init_named(visit, chosen_start(visit))
+    except ExplorerError:
+        return None
 
 
 def chosen_task(visit: Visit) -> Task:
@@ -53,7 +101,7 @@ def chosen_teacher(visit: Visit) -> str:
 
 
 def chosen_plan(visit: Visit) -> Plan:
-    choice, found = visit.scene.train, chosen_data(visit)
+    found, init = chosen_data(visit), init_named(visit, chosen_start(visit))
     data, test = ([file.path for file in files] for files in (found.data, found.test))
-    plan = make_plan(chosen_task(visit).name, data, choice.preset, test, **chosen_settings(visit))
+    plan = make_plan(chosen_task(visit).name, data, chosen_preset(visit), test, init=init, **chosen_settings(visit))
     return replace(plan, using=visit.parts_for(plan.model), teacher=visit.teacher(chosen_teacher(visit)))

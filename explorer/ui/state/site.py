@@ -1,10 +1,12 @@
 """What all visitors share: the models, the queue, the caches and the limits."""
 
+import json
 import secrets
 import shutil
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +14,10 @@ import torch
 
 from explorer.messages import ExplorerError
 from explorer.own_code.files import Reloading
-from explorer.storage import hub
+from explorer.storage import hub, memory
 from explorer.storage.checkpoint import Checkpoint
 from explorer.storage.folder import CONFIG, read_checkpoint
-from explorer.storage.sources import BUNDLED, PRETRAINED, bundled_names
+from explorer.storage.sources import BUNDLED, HUB_ID, PRETRAINED, bundled_names
 from explorer.training.devices import choose_device, describe_device
 from explorer.ui.lessons.files import read_lessons
 from explorer.ui.queue.backends import WorkerProcess, ZeroGpu, on_zero_gpu
@@ -27,6 +29,7 @@ from explorer.ui.store.scratch import Scratch, remove_leftovers
 from explorer.ui.store.shelves import Store
 
 TRANSIT_SECONDS = 600
+OPENED = "opened.json"
 
 
 def weight_bytes(checkpoint: Checkpoint) -> int:
@@ -63,7 +66,9 @@ class Site:
         remove_leftovers()
         self.store, self.shelving = Store(limits.days, limits.disk_megabytes), threading.Lock()
         self.visitors = Visitors(limits.disk_megabytes // 2)
-        self.models = Cache(600 << 20, weight_bytes)
+        self.models = Cache(600 << 20 if limits.shared else max(memory.free_bytes() // 3, 600 << 20), weight_bytes)
+        self.loading = Cache(64)  # a lock for each model, or each panel would read a large one for itself
+        self.pretrained = {name: "whisper" in name for name in PRETRAINED} | self.opened_before()  # whether it listens
         self.encodings = Cache(128 << 20, lambda replay: (1 << 20) + sum(x.nbytes for x in replay.kept.values()))
         self.lanes = Cache(
             192 << 20, lambda maps: (1 << 20) + maps.size() + sum(x.nbytes for x in maps.trace.replay.kept.values())
@@ -72,10 +77,35 @@ class Site:
         self.publishing = Background(16, at_a_time=4)
         self.transit = Scratch()  # Gradio receives uploads here, and serves downloads from here
 
+    def opened_before(self) -> dict[str, bool]:
+        """The Hub models that were opened in the private app."""
+        try:
+            listed = {} if self.limits.shared else dict(json.loads((self.store.home / OPENED).read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return {}
+        return {name: bool(hears) for name, hears in listed.items() if HUB_ID.fullmatch(str(name))}
+
+    def download(self, name: str) -> Path:
+        return self.downloads.get(name, lambda report: hub.download(name, report), "wait.download", name=name)
+
+    def offer(self, name: str) -> bool:
+        """Puts a Hub model into the pickers, if it is a pretrained one. It stays where the Hub client keeps it."""
+        try:
+            checkpoint = self.checkpoint(self.download(name), name)
+        except ExplorerError:
+            self.downloads.forget(name)  # it may be put right
+            raise
+        if checkpoint.training or not checkpoint.original:
+            return False
+        self.pretrained = self.pretrained | {name: bool(checkpoint.engine.processor.audio)}
+        with suppress(OSError):
+            (self.store.home / OPENED).write_text(json.dumps(self.opened_before() | {name: self.pretrained[name]}))
+        return True
+
     def locate(self, name: str) -> Path | None:
-        """A model that everyone may use. Never a path or a Hub id of the visitor's choosing."""
-        if name in PRETRAINED:
-            return self.downloads.get(name, lambda report: hub.download(name, report), "wait.download", name=name)
+        """A model that everyone may use. Never a path or a Hub id that a scene or a link names."""
+        if name in self.pretrained:
+            return self.download(name)
         return BUNDLED / name if name in self.bundled else None
 
     def checkpoint(self, path: Path, name: str) -> Checkpoint:
@@ -86,7 +116,8 @@ class Site:
             checkpoint.engine.network.to(self.device)
             return checkpoint
 
-        return self.models.get(version_of(path), load)
+        with self.loading.get(path, threading.Lock):
+            return self.models.get(version_of(path), load)
 
     def received(self, given: Any) -> Path:
         """The file that the page has just uploaded. The page names it, so the name is checked."""
