@@ -1,7 +1,6 @@
 """Fine-tuning on 2,000 real pairs, beside training from nothing for as long."""
 
 import os
-import sys
 import tempfile
 from pathlib import Path
 from random import Random
@@ -14,13 +13,14 @@ from benchmarks.timing import ROOT, Rows
 from explorer.tasks import tatoeba
 
 DATA = Path(os.environ.get("SEQ2SEQ_EXPLORER_TEST_DATA", ROOT.parent / "shared" / "data")) / "tatoeba"
-INIT, LANGUAGE, PAIRS, TESTED = "google/flan-t5-small", "spa", 2000, 300
+INIT, PAIRS, TESTED = "google/flan-t5-small", 2000, 300
+STEPS = 50  # a quarter of the default, to keep this short
 Pairs = list[tuple[str, str]]
 
 
-def sample(part: str, count: int) -> Pairs:
-    """Spanish to English."""
-    return Random(0).sample([pair[:2] for pair in tatoeba.read(DATA / f"{LANGUAGE}.{part}.txt", LANGUAGE)], count)
+def sample(part: str, count: int, language: str = "spa") -> Pairs:
+    """Into English."""
+    return Random(0).sample([pair[:2] for pair in tatoeba.read(DATA / f"{language}.{part}.txt", language)], count)
 
 
 def bleu(model: explorer.Model, test: Pairs) -> float:
@@ -45,21 +45,19 @@ def run() -> Rows:
         model = explorer.train("pairs", data, test=test[:16], device="cpu", on_progress=lambda _: False, **settings)
         return model, model.checkpoint.training.seconds, model.checkpoint.training.step
 
-    tuned, seconds, steps = train(init=INIT, steps=int(os.environ.get("STEPS", 60)))
-    _, trial, _ = train(steps=60, nat=False)
-    fresh, its_seconds, its_steps = train(steps=round(60 * seconds / trial), nat=False)
-    sources = [source for source, _ in test[:100]]
+    tuned, seconds, steps = train(init=INIT, steps=STEPS)
+    _, trial, _ = train(steps=40, nat=False)
+    fresh, its_seconds, its_steps = train(steps=round(40 * seconds / trial), nat=False)
+    sources = [source for source, _ in test[:50]]
     same = sum(a == b for a, b in zip(tuned.predict(sources), written_by_transformers(tuned, sources), strict=True))
-    print(f"{same} of {len(sources)} texts are the same", file=sys.stderr)
+    other = [(f"translate Portuguese to English: {source}", target) for source, target in sample("test", 100, "por")]
+
+    def scores(model: explorer.Model) -> list[str]:
+        return [f"{bleu(model, pairs):.1f}" for pairs in (test, other)]
+
     return [
-        ["Model", "Steps", "Training", f"BLEU on {TESTED} test pairs", "Same text in `transformers`"],
-        [f"{INIT}, as it comes", "0", "", f"{bleu(explorer.load(INIT, 'cpu'), test):.1f}", ""],
-        [
-            f"{INIT}, fine-tuned",
-            str(steps),
-            f"{seconds:.0f} s",
-            f"{bleu(tuned, test):.1f}",
-            f"{same} of {len(sources)}",
-        ],
-        ["From nothing", str(its_steps), f"{its_seconds:.0f} s", f"{bleu(fresh, test):.1f}", ""],
+        ["Model", "Steps", "Training", "BLEU, Spanish", "BLEU, Portuguese", "Same text in `transformers`"],
+        [f"{INIT}, as it comes", "0", "", *scores(explorer.load(INIT, "cpu")), ""],
+        [f"{INIT}, fine-tuned", str(steps), f"{seconds:.0f} s", *scores(tuned), f"{same} of {len(sources)}"],
+        ["From nothing", str(its_steps), f"{its_seconds:.0f} s", f"{bleu(fresh, test):.1f}", "", ""],
     ]

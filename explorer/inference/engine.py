@@ -57,7 +57,7 @@ class TrainingRange(Checked):
 
 def overruled(slots: Sequence[Slot]) -> list[Message]:
     rules = [slot.rule for slot in slots if slot.rule]
-    return [Message("note.ruled", {"count": len(rules), "rules": ", ".join(dict.fromkeys(rules))})] if rules else []
+    return [Message("note.ruled", {"rules": ", ".join(dict.fromkeys(rules))})] if rules else []
 
 
 @dataclass(frozen=True)

@@ -22,9 +22,17 @@ from explorer.tasks.base import Dataset, Task
 from explorer.training.vocabulary import extended, unknown_in
 
 GENTLE = {"weight_decay": 0.0, "initial_scale": 1.0}  # decay would pull what it knows towards 0
-RATES = {"muon": 0.001, "adam": 0.0005}
-FOR_PRETRAINED = {"optimizer": "adam", "steps": 300, "batch_size": 16, "warmup": 20, "label_smoothing": 0.0}
-EPOCHS, FEWEST_STEPS = 3, 40
+RATES = {"muon": 0.002, "adam": 0.0005}  # for a built-in task, which has endless examples
+FEW_EXAMPLES = ("pairs", "recordings")  # on the user's own, a long or quick run would push out all the rest
+FOR_FEW_EXAMPLES = {"steps": 200, "warmup": 20, "learning_rate": 0.0002}
+FOR_PRETRAINED = {
+    "optimizer": "adam",
+    "steps": 200,
+    "batch_size": 16,
+    "warmup": 20,
+    "label_smoothing": 0.0,
+    "dropout": 0.0,
+}
 BYTES_A_WEIGHT = 32  # four each for the first model, this one, two good copies, the gradient, Adam's two, and saving
 
 
@@ -61,6 +69,7 @@ class Init:
             recipe = FOR_PRETRAINED | {"learning_rate": pretrained.family_in(original).learning_rate}
         else:
             recipe = {"learning_rate": RATES["adam" if given.get("optimizer") == "adam" else "muon"]}
+            recipe |= FOR_FEW_EXAMPLES if task.name in FEW_EXAMPLES else {}
             recipe["max_length"] = max(shape["max_length"], task.settings.get("max_length", 0))
         if changed := [key for key, value in self.fixed.items() if given.get(key, value) != value]:
             raise ExplorerError("error.init_fixed", name=name, settings=", ".join(changed))

@@ -4,6 +4,7 @@
 Here all matrices of one shape go together. The rate is a tensor, so that a CUDA graph sees it change.
 """
 
+import math
 from collections import defaultdict
 
 import torch
@@ -14,6 +15,7 @@ from explorer.model.transformer import Transformer
 from explorer.options import Recipe
 
 MOMENTUM = 0.9
+NEW_TOKEN_RATE = 0.01
 
 
 def orthogonalise(matrices: Tensor, dtype: torch.dtype) -> Tensor:
@@ -28,7 +30,9 @@ def orthogonalise(matrices: Tensor, dtype: torch.dtype) -> Tensor:
 
 
 class Optimizer:
-    def __init__(self, network: Transformer, recipe: Recipe, dtype: torch.dtype) -> None:
+    def __init__(
+        self, network: Transformer, recipe: Recipe, dtype: torch.dtype, known_tokens: int | None = None
+    ) -> None:
         device = network.embedding.table.device
         self.rate, self.decay, self.dtype = torch.zeros((), device=device), recipe.weight_decay, dtype
         self.capturable = device.type not in ("cpu", "mps")
@@ -48,6 +52,10 @@ class Optimizer:
         self.means = [torch.zeros_like(weight) for weight in self.rest]
         self.squares = [torch.zeros_like(weight) for weight in self.rest]
         self.steps = torch.zeros(len(self.rest), device=device)
+        # In fine-tuning, a rate that spares what the model knows is too slow for the rows of its new tokens.
+        grown = known_tokens is not None and known_tokens < len(network.embedding.table)
+        self.new_rows = [weight.detach()[known_tokens:] for weight in network.embedding.parameters() if grown]
+        self.haste = max(NEW_TOKEN_RATE / (recipe.learning_rate or math.inf), 1)
 
     def state(self) -> dict[str, Tensor]:
         """The tensors themselves: copy into them to restore."""
@@ -69,6 +77,7 @@ class Optimizer:
             update = orthogonalise(gradient.lerp_(momentum, MOMENTUM).flatten(2), self.dtype)
             size = 0.2 * max(update.shape[1:]) ** 0.5  # that of a typical Adam update, so one rate serves both
             torch._foreach_sub_(group, (update.reshape(gradient.shape) * size).mul_(self.rate).unbind())
+        before = [rows.clone() for rows in self.new_rows]
         adam(
             self.rest,
             [of[weight] for weight in self.rest],
@@ -86,3 +95,5 @@ class Optimizer:
             eps=1e-9,
             maximize=False,
         )
+        for rows, old in zip(self.new_rows, before, strict=True):
+            rows.add_(rows - old, alpha=self.haste - 1)

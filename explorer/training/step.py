@@ -32,12 +32,12 @@ def half_precision(device: torch.device) -> Iterator[None]:
 class EagerStep:
     """Under `torchrun`, each process takes its share of the rows and the gradients are summed."""
 
-    def __init__(self, network: Transformer, recipe: Recipe) -> None:
+    def __init__(self, network: Transformer, recipe: Recipe, known_tokens: int | None = None) -> None:
         self.device = network.embedding.table.device
         native = self.device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
         self.bf16 = recipe.precision == "bf16" or (recipe.precision == "auto" and native)
         network.length_predictor.requires_grad_(recipe.nat)
-        self.optimizer = Optimizer(network, recipe, torch.bfloat16 if self.bf16 else torch.float32)
+        self.optimizer = Optimizer(network, recipe, torch.bfloat16 if self.bf16 else torch.float32, known_tokens)
         self.loss: nn.Module = speed_up(Loss(network, recipe.label_smoothing))
         self.rank, self.processes = place_in_group()
         if self.processes > 1:

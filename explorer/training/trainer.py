@@ -103,7 +103,7 @@ class Run:
         self.engine = Engine(
             self.network, processor, self.feed.usual, known.aligned if known else (), tuple(plan.using)
         )
-        eager = EagerStep(self.network, plan.recipe)
+        eager = EagerStep(self.network, plan.recipe, self.start.tokens if self.start else None)
         self.optimizer = eager.optimizer
         self.take_step: TakeStep = GraphedStep(eager) if self.graphed else eager
         self.step, self.seconds = 0, 0.0

@@ -72,11 +72,13 @@ def attention_cards(visit: Visit, start: Start) -> list[Node]:
     outputs = (
         h("p.snapshot-output", h("span.side", say(key)), " ", it or "∅") for key, it in zip(both, texts, strict=True)
     )
-    figures = (
-        figure_card(f"{say(key)}: {head_name(head, say)}", say, heatmap=still(maps, head, say), height=260)
-        for head in map(after.most_telling, reversed(PLACES))
-        for key, maps in both.items()
-    )
+    figures = []
+    for head in map(after.most_telling, reversed(PLACES)):
+        top = max(maps.top(head) for maps in both.values())
+        for key, maps in both.items():
+            heatmap = still(maps, head, say)
+            heatmap["top"] = top  # one colour scale for both
+            figures.append(figure_card(f"{say(key)}: {head_name(head, say)}", say, heatmap=heatmap, height=260))
     return [h("div.card", h("p.hint", say("tuning.text")), outputs), h("div.grid.two", figures)]
 
 
