@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from explorer.data.rules import Rules
 from explorer.data.tokenizers import WORD_START, Tokenizer, Tokens, subword_label
+from explorer.messages import ExplorerError
 
 # Byte-level BPE writes each byte as a printable character: most as themselves, the others from U+0100 on.
 PRINTABLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
@@ -37,6 +38,13 @@ class Pretrained(Tokenizer):
         """BART's decoder begins with END."""
         return {self.begin: "BEGIN", self.end: "END"}.get(token) or self.piece(token)
 
+    def checked(self, tokens: Tokens) -> Tokens:
+        """A tokenizer can have more tokens than its model has rows: `<mask>` in bart-large-cnn."""
+        for token, label in zip(tokens.ids, tokens.labels, strict=True):
+            if token >= self.size:
+                raise ExplorerError("error.no_token", token=repr(label))
+        return tokens
+
     def strike_out(self, logits: NDArray[np.float32], start: int) -> None:
         """Only its `rules` say what it may not write."""
 
@@ -57,7 +65,7 @@ class Pieces(Pretrained):
             text[start:stop].strip() if token in (unknown, self.begin, self.end) else self.label(token)
             for token, (start, stop) in zip(found.ids, found.offsets, strict=True)
         ]
-        return Tokens.of(found.ids, labels, unknown)
+        return self.checked(Tokens.of(found.ids, labels, unknown))
 
     def piece(self, token: int) -> str:
         return subword_label(self.inner.id_to_token(token) or "UNUSED")
@@ -114,8 +122,10 @@ class Bytes(Pieces):
 
     def split(self, text: str) -> Tokens:
         ids = self.inner.encode(self.before + text, add_special_tokens=False).ids
-        labels = zip(ids, self.labels(ids), strict=True)
-        return Tokens(ids, [self.piece(token) if token in self.added else label for token, label in labels], [])
+        labels = [
+            self.piece(it) if it in self.added else label for it, label in zip(ids, self.labels(ids), strict=True)
+        ]
+        return self.checked(Tokens(ids, labels, []))
 
     def bytes_of(self, token: int) -> bytes:
         piece = "" if token in self.added else self.inner.id_to_token(token) or ""

@@ -125,7 +125,7 @@ def read_folder(folder: Path, name: str) -> Checkpoint:
 def blaming(name: str, folder: Path | None = None) -> Iterator[None]:
     try:
         yield
-    except DAMAGE as error:
+    except (*DAMAGE, AttributeError, IndexError) as error:
         cause = str(error).replace(str(folder), "") if folder else str(error)
         raise ExplorerError("error.model_damaged", name=name, cause=cause.split("\n")[0][:200]) from None
 

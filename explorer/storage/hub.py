@@ -10,7 +10,7 @@ from explorer.messages import ExplorerError
 from explorer.model.config import ModelConfig
 from explorer.storage import memory, pretrained
 from explorer.storage.folder import CONFIG, FILES, MODEL_FILES, blaming
-from explorer.storage.pretrained.files import SHARDS, SINGLE, SMALL_FILES, weight_files
+from explorer.storage.pretrained.files import SHARDS, SINGLE, SMALL_FILES, USUAL_FILES, weight_files
 
 SILENT_SECONDS = 60  # after so long without an answer, an upload gives up
 
@@ -70,6 +70,8 @@ def download(name: str, on_bytes: Callable[[int, int], None] | None = None) -> P
         return fetch(*MODEL_FILES)
     with blaming(name):
         pretrained.check_room(config, name)
+    if weight_files(path.parent) and all((path.parent / file).exists() for file in USUAL_FILES):
+        return path.parent
     try:
         folder = fetch(*SMALL_FILES, SINGLE)
         return folder if weight_files(folder) else fetch(SHARDS)

@@ -187,6 +187,9 @@ def test_fine_tuned_and_saved_back(saved, name, tmp_path):
 def test_what_cannot_be_opened_or_saved_says_why(saved, load, refused, tmp_path):
     folder, model, tokenizer = saved("bart")
     ours = explorer.load(folder)
+    longer = copy.deepcopy(tokenizer)
+    longer.add_tokens(["<new>"])
+    assert "<new>" in refused("no_token", explorer.load(model, tokenizer=longer).decode, "a <new>")
     refused("needs_tokenizer", explorer.load, model)
     refused("tokenizer_unused", explorer.load, folder, tokenizer=tokenizer)
     refused("model_kind", explorer.load, torch.nn.Linear(1, 1))

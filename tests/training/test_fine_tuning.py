@@ -31,7 +31,7 @@ def test_the_defaults_keep_what_it_knew_and_the_scores_show_both(load):
 def test_new_characters_get_rows_and_a_frozen_encoder_stays_as_it_was(load, tmp_path):
     old = load("reverse")
     with pytest.warns(match="“x”, “é”"):
-        tuned = train("pairs", LETTERS, init=old, steps=4, freeze_encoder=True, out=tmp_path / "a")
+        tuned = train("pairs", LETTERS, init=old, steps=4, learning_rate=0.002, freeze_encoder=True, out=tmp_path / "a")
     again = explorer.load(tmp_path / "a")
     assert again.scores_before == tuned.scores_before and again.decode("12é").source.tokens.unknown == []
     assert again.at(0).decode("3141592").text == "2951413"

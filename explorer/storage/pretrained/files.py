@@ -14,6 +14,7 @@ Config = dict[str, Any]
 Files = Mapping[str, bytes]  # all but the weights, by name
 CONFIG, GENERATION, TOKENIZER = "config.json", "generation_config.json", "tokenizer.json"
 SINGLE, SHARDS, INDEX = "model.safetensors", "model-*-of-*.safetensors", "model.safetensors.index.json"
+USUAL_FILES = (GENERATION, TOKENIZER, "tokenizer_config.json")  # with these at hand, the Hub need not be asked
 SMALL_FILES = (
     *(CONFIG, GENERATION, TOKENIZER, "vocab.json", "merges.txt", "added_tokens.json"),
     *("spiece.model", "source.spm", "target.spm"),
