@@ -8,6 +8,8 @@ from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING, Any
 
+from torch.nn import Module
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -26,9 +28,9 @@ from explorer.own_code.parts import as_parts, parts_of
 from explorer.settings import refuse_unknown, settings_of
 from explorer.storage import hub
 from explorer.storage.checkpoint import Checkpoint, History, Score
-from explorer.storage.destination import write_folder
-from explorer.storage.folder import read_checkpoint, serialise
-from explorer.storage.sources import locate
+from explorer.storage.destination import save
+from explorer.storage.folder import serialise
+from explorer.storage.sources import open_model
 from explorer.terminal import download_bar, training_bar
 from explorer.training.devices import choose_device
 from explorer.training.driver import destination, drive, start
@@ -196,9 +198,15 @@ class Model:
             training = replace(training, status="stopped", step=step, seconds=seconds)
         return replace(self, checkpoint=replace(now, engine=engine, training=training, snapshot=step, **later))
 
-    def save(self, folder: PathLike, overwrite: bool = False, half: bool = False) -> None:
-        """`half` stores 16-bit weights, in half the room."""
-        write_folder(serialise(self.checkpoint, half), Path(folder).expanduser(), overwrite)
+    @property
+    def scores_before(self) -> tuple[Score, ...]:
+        """Those of the model that it was fine-tuned from, on the same examples as `scores`."""
+        training = self.checkpoint.training
+        return training.start.scores if training and training.start else ()
+
+    def save(self, folder: PathLike, overwrite: bool = False, half: bool = False, format: str = "explorer") -> None:
+        """`half` stores 16-bit weights, in half the room. `format="transformers"` is for pretrained models."""
+        save(self.checkpoint, Path(folder).expanduser(), overwrite, half, format)
 
     def publish(self, name: str, private: bool = True, token: str | None = None, overwrite: bool = False) -> str:
         """Uploads the model and its card to the Hub. Returns the id that `load` takes."""
@@ -210,13 +218,13 @@ class Model:
         return f"Model(task={task!r}, device='{network.embedding.table.device}'{f', using={using}' * bool(using)})"
 
 
-def load(name: PathLike, device: str | None = None) -> Model:
-    """A bundled name, a folder, a zip of one, or a Hub id."""
+def load(name: PathLike | Module, device: str | None = None, *, tokenizer: Any = None) -> Model:
+    """A bundled name, a folder, a zip of one, a Hub id, or a `transformers` model with its `tokenizer`."""
     where = choose_device(device)
-    checkpoint = read_checkpoint(locate(name), str(name))
+    checkpoint, loaded_as = open_model(name, tokenizer)
     warn(checkpoint.damage)
     checkpoint.engine.network.to(where)
-    return Model(checkpoint, Path(name).resolve().name if Path(name).expanduser().exists() else str(name))
+    return Model(checkpoint, loaded_as)
 
 
 def train(
@@ -226,6 +234,7 @@ def train(
     test: Given = None,
     preset: str = "default",
     using: Mapping[str, Callable[..., Any]] | None = None,
+    init: Model | PathLike | None = None,
     teacher: Model | PathLike | None = None,
     device: str | None = None,
     out: PathLike | None = None,
@@ -233,7 +242,7 @@ def train(
     **settings: Any,
 ) -> Model:
     """With `out`, saves as it goes, and takes up an unfinished run there. `on_progress` returns True to stop."""
-    plan, where = make_plan(task, data, preset, test, using, **settings), choose_device(device)
+    plan, where = make_plan(task, data, preset, test, using, init, **settings), choose_device(device)
     plan = replace(plan, teacher=as_teacher(teacher, device))
     with destination(Path(out).expanduser() if out else None) as keeper:
         with download_bar() as on_download:

@@ -117,6 +117,7 @@ def make_parser(words: Sequence[str] = ("train", "decode", "evaluate")) -> argpa
     train.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new folder for the model")
     train.add_argument("--data", action="append", metavar="PATH", help="your own data; may be repeated")
     train.add_argument("--test", action="append", metavar="PATH", help="data to hold out, in place of a part of --data")
+    train.add_argument("--init", metavar="MODEL", help=f"start from this model's weights: {MODEL}")
     train.add_argument("--teacher", metavar="MODEL", help="train on this model's outputs, in place of the targets")
     train.add_argument("--preset", default="default", help="default, tiny, large or paper")
     add_setting(train, "layers", int, "of both the encoder and the decoder")
@@ -156,6 +157,13 @@ def make_parser(words: Sequence[str] = ("train", "decode", "evaluate")) -> argpa
     check.add_argument("--language", choices=list(LANGUAGES), default="en", help="of the hints")
     check.add_argument("--seconds", type=int, default=60, metavar="N", help="for each submission")
     check.add_argument("--megabytes", type=int, default=2000, metavar="N", help="for each submission")
+
+    save = command("save", "Save a model again: in 16 bits, or for the transformers library.", device=False)
+    save.add_argument("model", help=MODEL)
+    save.add_argument("out", type=Path, metavar="DIR")
+    save.add_argument("--format", default="explorer", help="explorer or, for a pretrained model, transformers")
+    save.add_argument("--half", action="store_true", help="store 16-bit weights")
+    save.add_argument("--overwrite", action="store_true", help="replace the model that is there")
 
     publish = command(
         "publish", "Upload a model and its card to the Hugging Face Hub, as the user who is logged in.", device=False

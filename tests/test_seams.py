@@ -47,7 +47,7 @@ SCHEME = Alibi
     "storage/pretrained/mine.py": """
 from explorer.storage.pretrained.family import Family
 
-FAMILY = Family(lambda config: config.get("model_type") == "mine", lambda folder, config, vocabulary: None)
+FAMILY = Family("mine", lambda config: config.get("model_type") == "mine", lambda config: None, lambda *_: None)
 """,
     "messages/es.json": '{"player.tab_decode": "Decodificar"}',
 }

@@ -13,16 +13,18 @@ from explorer.data.processor import Processor, Source, quoted
 from explorer.decoding import DECODERS
 from explorer.decoding.ctc import Ctc
 from explorer.decoding.decoder import Decoder
+from explorer.decoding.greedy import Greedy
 from explorer.inference.batches import Sources, batches, decode_together, side_by_side
 from explorer.inference.options import TEXT_OPTIONS, make_decoder
 from explorer.inference.recorders import recorder_for
 from explorer.inference.replay import Head, Replay, encode, switch_off
 from explorer.inference.runner import Runner
 from explorer.inference.session import Session
+from explorer.inference.speedups.draft import drafter_of
 from explorer.inference.speedups.likeliest import Likeliest, only_compares
-from explorer.inference.trace import Output, Trace
+from explorer.inference.trace import Output, Slot, Trace
 from explorer.messages import ExplorerError, Message
-from explorer.model.cache import Memory
+from explorer.model.cache import Cache, Memory
 from explorer.model.modes import Mode
 from explorer.model.probe import Patch, Probe
 from explorer.model.transformer import Transformer
@@ -51,6 +53,11 @@ class TrainingRange(Checked):
     def stretched(self, source: int) -> int:
         """CTC needs an empty slot between two tokens that are alike."""
         return 2 * self.slots(source)
+
+
+def overruled(slots: Sequence[Slot]) -> list[Message]:
+    rules = [slot.rule for slot in slots if slot.rule]
+    return [Message("note.ruled", {"rules": ", ".join(dict.fromkeys(rules))})] if rules else []
 
 
 @dataclass(frozen=True)
@@ -148,6 +155,10 @@ class Engine:
         tokenizer, longest = self.processor.tokenizer, self.processor.max_length
         slots, prefix = self.training_range.slots(source.filled), getattr(decoder, "prefix", ())
         limit = 2 * slots + len(prefix) + len(getattr(decoder, "reference", ()))
+        rules = None if hasattr(decoder, "reference") else tokenizer.rules  # one that reads an answer chooses nothing
+        if rules:  # a `max_length` that only repeats what the model has room for would let it ramble for minutes
+            own = max(rules.max_length - 1, len(prefix) + 1) if rules.max_length else longest
+            limit = own if 0 < rules.max_length < longest else min(limit + rules.min_length, own)
         return Session(
             ask=lambda question: runner.answer([question])[0],
             ask_lengths=lambda: runner.lengths,
@@ -160,6 +171,8 @@ class Engine:
             limit=min(limit, longest),
             bounds=self.bounds,
             prefix=prefix,
+            rules=rules,
+            ask_normalisers=lambda: runner.normalisers.get(row),
             as_answer=Likeliest if runner.only_likeliest else torch.from_numpy,
         )
 
@@ -175,13 +188,29 @@ class Engine:
             self.processor.tokenizer,
             self.runner(encoded.memory, encoded.patches),
         )
+        self.draft(encoded, decoder, runner)
         session = self.session(runner, decoder, source)
         session.recorder = recorder_for(decoder, tokenizer.end, unchanged)
         output = session.decode_with(decoder)
         fills = any(step.mode is Mode.EXACT for step in session.recorder.passes)
         lengths = tuple(session.lengths().exp().tolist()) if fills else ()
-        notes = tuple(self.notes(source, output))
+        step, place = output.winner
+        text = (
+            session.recorder.passes[step].hypotheses[place].slots[tokenizer.prompt_length :]
+            if session.rules and session.passes
+            else ()
+        )
+        notes = (*self.notes(source, output), *overruled(text))
         return Trace(source, decoder, tuple(session.recorder.passes), output, lengths, notes, tokenizer, encoded)
+
+    def draft(self, encoded: Replay, decoder: Decoder, runner: Runner) -> None:
+        """For speed alone; see `speedups/draft.py`. The pass that checks the draft also gives its attention."""
+        plain = type(decoder) is Greedy and runner.trusts_masks and not encoded.patches
+        if plain and (drafter := drafter_of(self.network)):
+            session = self.session(replace(runner, network=drafter, cache=Cache()), decoder, encoded.source)
+            read, probe = (session.begin, *decoder.decode(session))[: session.limit], Probe(("weights",))
+            runner.foresee(read, probe)
+            encoded.last = (read, Mode.AR), {kind: encoded.stack(kind, probe.seen) for kind in ("decoder", "cross")}
 
     @no_garbage_collection()
     def predict(
@@ -193,7 +222,7 @@ class Engine:
         @torch.inference_mode()
         def decode(batch: Sources) -> dict[int, Output]:
             memory = encode(self.network, list(batch.values()), Probe(patches=patches))
-            runner = self.runner(memory, patches, only_compares(decoder))
+            runner = self.runner(memory, patches, only_compares(decoder) and not self.processor.tokenizer.rules)
             sessions = [self.session(runner, decoder, batch[index], row, index) for row, index in enumerate(batch)]
             return dict(zip(batch, decode_together(decoder, sessions, runner), strict=True))
 

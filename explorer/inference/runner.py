@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -58,6 +58,9 @@ class Runner:
     cache: Cache = field(default_factory=Cache)
     cached: dict[tuple[int, Read], int] = field(default_factory=dict)  # the cache's row for each source and read
     rows: int = 0  # in the cache
+    normalisers: dict[int, NDArray[np.float32]] = field(default_factory=dict)  # by source: logit − log-probability
+
+    foreseen: tuple[Read, Tensor] | None = None  # a likely output of the only source, and its logits
 
     def __post_init__(self) -> None:
         self.device = self.memory.states.device
@@ -72,9 +75,16 @@ class Runner:
         found[:, 0] = found[:, -1] = -math.inf  # a target has a token, and leaves room for END
         return found
 
-    def answer(self, questions: Sequence[Question]) -> list[LogProbabilities]:
-        """[read, position from its `start`, vocabulary] for each question. They must all be of one mode."""
+    def foresee(self, read: Read, probe: Probe) -> None:
+        """One pass now answers every later question about a beginning of this read."""
+        _, logits = replace(self, probe=probe).logits([Question(0, Mode.AR, [read])])
+        self.foreseen = read, logits
+
+    def logits(self, questions: Sequence[Question]) -> tuple[int, Tensor]:
+        """The first position that was computed, and [read, position from there, vocabulary]."""
         mode, reads = questions[0].mode, [read for question in questions for read in question.reads]
+        if self.foreseen and reads == [self.foreseen[0][: len(reads[0])]]:
+            return questions[0].start, self.foreseen[1][:, questions[0].start : len(reads[0])]
         memory = self.memory_of([question.source for question in questions for _ in question.reads])
         caches = mode is Mode.AR and self.trusts_masks
         start, width = self.rewind(questions) if caches else 0, max(map(len, reads))
@@ -85,9 +95,17 @@ class Runner:
         else:
             start = min(question.start for question in questions)
             states = self.network.decode(tokens, memory, mode, tokens != PAD, probe=self.probe)[:, start:]
-        found, answers, row = self.distribution(states, mode, start), [], 0
+        return start, self.network.embedding.logits(states).float()
+
+    def answer(self, questions: Sequence[Question]) -> list[LogProbabilities]:
+        """[read, position from its `start`, vocabulary] for each question. They must all be of one mode."""
+        start, logits = self.logits(questions)
+        found, answers, row = self.distribution(logits, questions[0].mode, start), [], 0
         for question in questions:
-            answers.append(found[row : row + len(question.reads), question.start - start :])
+            part = slice(row, row + len(question.reads)), slice(question.start - start, None)
+            answers.append(found[part])
+            if self.tokenizer.rules.repetition_penalty != 1:
+                self.normalisers[question.source] = logits[part].logsumexp(dim=-1).cpu().numpy()
             row += len(question.reads)
         return answers
 
@@ -114,9 +132,8 @@ class Runner:
             self.cache = self.cache.select(torch.tensor(parents, device=self.device))
         return start
 
-    def distribution(self, states: Tensor, mode: Mode, start: int) -> LogProbabilities:
+    def distribution(self, logits: Tensor, mode: Mode, start: int) -> LogProbabilities:
         """Banned tokens are struck out after the softmax, so the others keep the model's own probabilities."""
-        logits = self.network.embedding.logits(states).float()
         found = (logits if self.only_likeliest else logits.log_softmax(dim=-1)).cpu().numpy()
         strike_out(found, self.tokenizer, mode, start)
         return found.argmax(axis=-1, keepdims=True) if self.only_likeliest else found

@@ -30,6 +30,7 @@ Role = Literal[
 Mark = Literal[
     "",
     "forced",  # the user's choice, not the model's
+    "ruled",  # one of a pretrained model's generation settings overruled its first choice
     "unchanged",  # written before the user's choice, and left as it was
     "blanked",  # by the user, and filled again
     "pinned",  # the user's choice, for good
@@ -60,6 +61,7 @@ class Slot(NamedTuple):
     mark: Mark = ""
     expected: Choice | None = None  # the reference's or the draft's token here
     loss: float | None = None  # the cross-entropy of `expected`
+    rule: str = ""  # the generation setting that overruled the model here
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ FITS: dict[str, Callable[[ModelConfig], bool]] = {
     "attention": lambda config: config.scale_scores and config.positions != "relative",
     "sinusoidal_positions": lambda config: config.positions == "sinusoidal",
     "layer_norm": lambda config: config.norm_kind == "layer",
-    "feed_forward": lambda config: config.activation == "relu",
+    "feed_forward": lambda config: config.activation == "relu" and not config.gated,
 }
 
 

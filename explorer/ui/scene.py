@@ -132,6 +132,7 @@ class Scene(Shown):
     rivals: dict[Name, bool] = {}  # the other models in Compare
     answer: Index | None = None
     sidebar: Literal["lessons", "share"] | None = None
+    opening: bool = False  # the form of "Open another model…"
     train: TrainChoice = TrainChoice()
     changes: int = 0  # goes up whenever the server may hold something new for this visitor
     undo: tuple[list[dict[str, Any]], list[dict[str, Any]]] = ([], [])  # for each lane, what each edit replaced
@@ -174,6 +175,7 @@ NEW_SCENE: dict[str, Any] = {
     "comparing": 0,
 }
 NEW_MODEL: dict[str, Any] = NEW_INPUT | {
+    "opening": False,
     "source": None,
     "step": None,
     "lane": 0,

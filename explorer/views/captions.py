@@ -55,6 +55,10 @@ def slot_caption(trace: Trace, step: Pass, slot: Slot, read: list[str], written:
         return say(f"slot.align_{slot.mark or 'kept'}", **values, place=read[-1])
     if slot.mark == "forced":
         return say("slot.forced" if slot.loss is None else "slot.forced_unread", **values)
+    if slot.rule:
+        own, chance, _ = slot.alternatives[0]
+        values |= {"own": trace.tokenizer.label(own), "its_chance": percent(chance), "rule": say(f"rule.{slot.rule}")}
+        return say("slot.ruled", **values)
     if slot.loss is not None:
         return say("slot.loss", **values, loss=slot.loss)
     if slot.mark in ("unchanged", "blanked", "pinned", "kept", "dropped", "accepted", "rejected", "discarded"):

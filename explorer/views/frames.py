@@ -120,7 +120,7 @@ class Frames:
         """The three likeliest tokens, and those written or expected if they are not among them."""
         sampled = any(choice.reshaped is not None for choice in slot.alternatives)
         shown = {c.token: c for at, c in enumerate(slot.alternatives) if at < 3 + sampled or c.token == slot.written}
-        if slot.mark == "forced":
+        if slot.mark == "forced" or self.trace.tokenizer.rules:
             shown.setdefault(slot.written, Choice(slot.written, slot.probability))
         shown |= {slot.expected.token: slot.expected} if slot.expected else {}
         bars = []

@@ -115,7 +115,7 @@ def test_ctrl_c_during_the_last_save_waits_for_it(tmp_path, monkeypatch):
 
 def test_half_a_step_never_replaces_a_whole_save(tmp_path, monkeypatch):
     train(tmp_path, stop=True)
-    monkeypatch.setattr("explorer.training.trainer.counts", lambda _: 1 / 0)
+    monkeypatch.setattr("explorer.training.trainer.counts", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         train(tmp_path)
     assert step_of(tmp_path) == 2

@@ -6,7 +6,7 @@ from explorer.data.audio import AudioConfig
 from explorer.data.processor import Processor
 from explorer.data.tokenizers import Symbols
 from explorer.messages import ExplorerError, catalogue
-from explorer.storage.sources import PRETRAINED
+from explorer.ui.panels.opening import opening_form, opening_option
 from explorer.ui.panels.registry import action, panel
 from explorer.ui.scene import NEW_INPUT, NEW_MODEL, NO_EDITS
 from explorer.ui.state.caches import Pending
@@ -17,15 +17,15 @@ from explorer.views.nodes import Node, h, upload_button
 ANY_LISTENER = Processor(Symbols(""), 4, AudioConfig())
 
 
-@panel("model", "source", "clip", "prompt", "changes")
+@panel("model", "source", "clip", "prompt", "opening", "changes")
 def bar(visit: Visit) -> Reply:
-    say = visit.say
+    say, form = visit.say, [opening_form(visit)] if visit.scene.opening else []
     try:
         checkpoint = visit.checkpoint
     except Pending:
-        return Reply([model_picker(visit)], again=500)
+        return Reply([model_picker(visit), *form], again=500)
     except ExplorerError:  # the trace's request says why
-        return Reply([model_picker(visit)])
+        return Reply([model_picker(visit), *form])
     listens = checkpoint.engine.processor.audio is not None
     prompts = [prompt_picker(visit, *entry) for entry in checkpoint.engine.processor.tokenizer.prompts().items()]
     label = "bar.try_voice" if listens and checkpoint.examples else "bar.try"
@@ -39,6 +39,7 @@ def bar(visit: Visit) -> Reply:
             h("div.examples", bool(examples) and h("span.side", say(label)), examples),
             h("span", hidden=True, data_replays=bool(checkpoint.snapshots)),
             h("p.about", about in catalogue("en") and say(about), fleeting and [" ", h("b", say("models.fleeting"))]),
+            *form,
         ]
     )
 
@@ -48,7 +49,7 @@ def model_picker(visit: Visit) -> Node:
     groups = {
         "picker.own": {own.id: own.title(say) for own in visit.own_models() if own.path},
         "picker.bundled": {name: say(f"task.{name}") for name in visit.site.bundled},
-        "picker.pretrained": {name: name for name in PRETRAINED},
+        "picker.pretrained": {name: name for name in visit.site.pretrained},
     }
     options = (
         h("optgroup", (h("option", text, value=name) for name, text in group.items()), label=say(key))
@@ -56,7 +57,13 @@ def model_picker(visit: Visit) -> Node:
         if group
     )
     return h(
-        "select#model", options, bind="model", value=visit.model_name, also=NEW_MODEL, aria_label=say("picker.model")
+        "select#model",
+        options,
+        opening_option(visit),
+        bind="model",
+        value=visit.model_name,
+        also=NEW_MODEL,
+        aria_label=say("picker.model"),
     )
 
 

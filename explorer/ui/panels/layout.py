@@ -3,6 +3,7 @@
 from explorer.ui.panels.bar import bar
 from explorer.ui.panels.code import code
 from explorer.ui.panels.compare import compare
+from explorer.ui.panels.fine_tuning import tuning
 from explorer.ui.panels.header import header
 from explorer.ui.panels.inside import inside
 from explorer.ui.panels.models import models
@@ -23,6 +24,6 @@ def layout() -> list[Node]:
         h("div#player", owned=True, hidden=True),
         inside.place(tab="inside"),
         compare.place(tab="compare"),
-        h("div.train", (part.place() for part in (train, runs, experiments, snapshots, models)), data_tab="train"),
+        h("div.train", (part.place() for part in (train, runs, tuning, experiments, snapshots, models)), data_tab="train"),
     )
     return [header.place("header"), h("div.columns", main, sidebar.place("aside"))]

@@ -9,9 +9,10 @@ from typing import Any
 from explorer.data.files import unpacked
 from explorer.data.text import tidy
 from explorer.messages import ExplorerError, as_message
-from explorer.storage import hub, pretrained
+from explorer.storage import hub
 from explorer.storage.folder import MODEL_FILES, model_within, read_checkpoint, serialise, write_zip
-from explorer.storage.sources import locate
+from explorer.storage.pretrained.files import file_names
+from explorer.storage.sources import is_hub_id, locate
 from explorer.ui.panels.registry import action, panel
 from explorer.ui.panels.runs import continue_button, overlay_cards, scores_line, status_line, watching
 from explorer.ui.scene import NEW_MODEL
@@ -137,8 +138,10 @@ def adopt(visit: Visit, path: Path, name: str) -> Reply:
     """Copies a folder or a zip into the store, since the original may be saved over later."""
     with unpacked(path) as inside, visit.site.shelving:
         folder = model_within(inside) if path.is_file() else inside
-        visit.site.limits.check_model(read_checkpoint(folder, name).engine.network.config)
-        names = [file for file in {*MODEL_FILES, *pretrained.FILES} if (folder / file).is_file()]
+        checkpoint = read_checkpoint(folder, name)
+        if visit.site.limits.shared or not checkpoint.original:
+            visit.site.limits.check_model(checkpoint.engine.network.config)
+        names = [file for file in {*MODEL_FILES, *file_names(folder)} if (folder / file).is_file()]
         visit.check_room(new_models=1, size=sum((folder / file).stat().st_size for file in names))
         with visit.shelf.adding(Record(0, as_message(name), 0)) as new:
             new.keep_model(folder, names)
@@ -156,6 +159,8 @@ def load_named(visit: Visit, fields: list[str]) -> Reply:
     if visit.site.limits.shared:
         raise ExplorerError("error.shared_names")
     name = str(fields[0]).strip()
+    if is_hub_id(name) and visit.site.offer(name):
+        return Reply(set=NEW_MODEL | {"model": name}, notice=visit.say("models.loaded", name=name))
     return adopt(visit, locate(name), name)
 
 

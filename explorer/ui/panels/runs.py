@@ -8,6 +8,7 @@ from explorer.storage.checkpoint import History
 from explorer.training.experiments import EXPERIMENTS
 from explorer.ui.panels.registry import action, panel
 from explorer.ui.scene import NEW_MODEL
+from explorer.ui.state.choices import init_named
 from explorer.ui.state.own_models import OwnModel
 from explorer.ui.state.replies import Reply
 from explorer.ui.state.visit import Visit
@@ -124,6 +125,7 @@ def status_card(visit: Visit, run: OwnModel) -> Node:
         h("progress", max=run.record.settings["steps"], value=str(step), aria_label=say("curve.step")),
         h("p.hint", " · ".join(filter(None, facts))),
         (scores := scores_line(visit, run)) and h("p.hint", scores),
+        (h("p.note.mild", say(Message.from_json(note))) for note in report.get("notes", ())),
         memorised(run) and h("p.note", say("run.memorised")),
         report.get("unsaved") and h("p.note.error", say("run.unsaved")),
         bool(run.path) and not visit.site.store.lasts and h("p.note.mild", say("models.fleeting")),
@@ -232,7 +234,8 @@ def continue_run(visit: Visit, name: str) -> Reply:
                 raise ExplorerError("error.run_ended")
             visit.check_room(new_models=0, runs=[run.stored.plan()])
             visit.site.jobs.forget(run.stored)
-            visit.site.jobs.submit(run.stored, visit.owner, visit.code, visit.teacher(run.record.teacher))
+            init = None if run.stored.model else init_named(visit, run.record.init)
+            visit.site.jobs.submit(run.stored, visit.owner, visit.code, visit.teacher(run.record.teacher), init)
     leaving = NEW_MODEL | {"model": None} if name == visit.model_name else {}  # it is about to change
     awaiting = None if run.record.experiment else name
     return Reply(set=leaving | {"train.watch": watching(visit, run), "train.awaiting": awaiting})

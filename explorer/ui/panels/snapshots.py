@@ -48,7 +48,8 @@ def snapshots(visit: Visit) -> Reply:
         kind="number",
         aria_label=say("snapshots.title"),
     )
-    where = h("b", say("snapshots.step" if step else "snapshots.random", step=step, steps=steps))
+    first = "snapshots.start" if checkpoint.training.start else "snapshots.random"
+    where = h("b", say("snapshots.step" if step else first, step=step, steps=steps))
     explore = h(
         "button.small",
         say("snapshots.explore"),

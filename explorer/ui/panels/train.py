@@ -8,13 +8,25 @@ from explorer.data.corpora import only_paths
 from explorer.messages import ExplorerError, Message
 from explorer.tasks import OWN_TASK, TASKS
 from explorer.training.experiments import EXPERIMENTS
-from explorer.training.plan import PRESETS, SETTINGS, Plan, make_plan
+from explorer.training.plan import PRESETS, SETTINGS, Plan
 from explorer.ui.panels import own_task
+from explorer.ui.panels.fine_tuning import start_picker
 from explorer.ui.panels.own_data import data_panel
 from explorer.ui.panels.registry import action, panel
 from explorer.ui.panels.runs import watching
 from explorer.ui.scene import CODE
-from explorer.ui.state.choices import DATA_SETTINGS, GROUPS, chosen_plan, chosen_settings, chosen_task, chosen_teacher
+from explorer.ui.state.choices import (
+    DATA_SETTINGS,
+    GROUPS,
+    chosen_plan,
+    chosen_preset,
+    chosen_settings,
+    chosen_start,
+    chosen_task,
+    chosen_teacher,
+    fixed_settings,
+    usual_settings,
+)
 from explorer.ui.state.own_models import OwnModel
 from explorer.ui.state.replies import Reply
 from explorer.ui.state.visit import Visit
@@ -34,11 +46,11 @@ def train(visit: Visit) -> Reply:
         first_pairs = own_task.preview(visit) if task is OWN_TASK else None
         values, problem = plan.settings, None
     except ExplorerError as error:  # the form stays as typed, so that it can be put right
-        plan, values = None, make_plan(task.name, preset=choice.preset).settings | chosen_settings(visit)
+        plan, values = None, usual_settings(visit) | chosen_settings(visit)
         problem = h("p.note.error", say(error.message))
     names = [*own_task.options(visit), *(h("option", say(f"task.{name}"), value=name) for name in TASKS)]
     tasks = h("select", names, aria_label=say("train.task"), value=choice.task, act="switch_task")
-    kept = {name: value for name, value in choice.settings.items() if name in DATA_SETTINGS}
+    kept = {name: value for name, value in choice.settings.items() if name in (*DATA_SETTINGS, "init")}
     presets = select(
         say("train.preset"),
         "train.preset",
@@ -46,11 +58,15 @@ def train(visit: Visit) -> Reply:
         choice.preset,
         also={"train.settings": kept},
     )
+    fixed = fixed_settings(visit)
     groups = (
         h(
             "fieldset",
             h("legend", say(title)),
-            (field(SETTINGS[name], f"train.settings.{name}", values[name], say) for name in names.split()),
+            (
+                field(SETTINGS[name], f"train.settings.{name}", values[name], say, disabled=name in fixed or None)
+                for name in names.split()
+            ),
         )
         for title, names in GROUPS.items()
     )
@@ -60,7 +76,8 @@ def train(visit: Visit) -> Reply:
         h(
             "div.wraps",
             h("label.field", h("span", say("train.task")), tasks),
-            h("label.field", h("span", say("train.preset")), presets),
+            start_picker(visit),
+            not fixed and h("label.field", h("span", say("train.preset")), presets),
             h("button.primary#start", say("train.start"), act="start_run", disabled=plan is None),
             h("span.hint", size),
         ),
@@ -112,13 +129,16 @@ def is_run_of(own: OwnModel, plan: Plan, experiment: str) -> bool:
     alike = (own.record.task, own.record.settings, own.record.experiment) == (plan.task, plan.settings, experiment)
     return (
         alike
+        and (own.job and own.job.plan.init) == plan.init
         and ((own.job.plan.using, own.job.plan.teacher) if own.job else ({}, None)) == (plan.using, plan.teacher)
         and len(files) == len(asked)
         and all(map(filecmp.cmp, files, asked))
     )
 
 
-def submit(visit: Visit, plans: list[tuple[Plan, Message]], teacher: str, experiment: str = "") -> list[str]:
+def submit(
+    visit: Visit, plans: list[tuple[Plan, Message]], teacher: str, experiment: str = "", init: str = ""
+) -> list[str]:
     """Each run gets its place in the store, with a copy of its data, before it is queued.
 
     `teacher` names the model of those plans that have one.
@@ -132,22 +152,23 @@ def submit(visit: Visit, plans: list[tuple[Plan, Message]], teacher: str, experi
         for plan, title in plans:
             record = Record(0, title, 0, "", experiment, plan.task, plan.settings, app=str(app_folder()))
             with visit.shelf.adding(
-                replace(record, parts=list(plan.using), teacher=teacher * bool(plan.teacher))
+                replace(record, parts=list(plan.using), teacher=teacher * bool(plan.teacher), init=init)
             ) as new:
                 new.keep_files(DATA, only_paths(plan.data))
                 new.keep_files(TEST, only_paths(plan.test))
-            site.jobs.submit(visit.own(new.id).stored, visit.owner, visit.code, plan.teacher)
+            site.jobs.submit(visit.own(new.id).stored, visit.owner, visit.code, plan.teacher, plan.init)
             started.append(new.id)
     return started
 
 
 def title_of(visit: Visit, plan: Plan) -> Message:
     """The task, its data and the changed settings; first those that tell it from the run before."""
-    preset = visit.scene.train.preset
+    preset = chosen_preset(visit)
     earlier = [own.record.settings for own in visit.own_models() if own.record.task == plan.task][-1:]
     named = sorted(plan.changes(preset) - set(DATA_SETTINGS), key=list(SETTINGS).index)
     named.sort(key=lambda name: all(settings.get(name) == plan.settings[name] for settings in earlier))
     details = [path.name for path in plan.data if not plan.own_task] + [f"preset={preset}"] * (preset != "default")
+    details += [f"init={plan.init.start.name}"] if plan.init else []
     details += [f"teacher={plan.teacher.name}"] if plan.teacher else []
     details += [f"{name}={own.file}" for name, own in plan.using.items()]
     details += [f"{name}={plan.settings[name]}" for name in named]
@@ -162,7 +183,7 @@ def start_run(visit: Visit, _: Any = None) -> Reply:
         raise ExplorerError("error.upload_first")
     if plan.task == OWN_TASK.name:
         plan = replace(plan, data=(own_task.pairs_file(visit).path,))
-    run = submit(visit, [(plan, title_of(visit, plan))], chosen_teacher(visit))[0]
+    run = submit(visit, [(plan, title_of(visit, plan))], chosen_teacher(visit), init=chosen_start(visit))[0]
     return Reply(set={"train.watch": [run], "train.awaiting": run}, reveal="#runs-panel")
 
 

@@ -8,7 +8,6 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 
 from explorer.messages import LANGUAGES, ExplorerError, Voice, say
-from explorer.storage.sources import PRETRAINED
 from explorer.ui.panels import decode, share  # noqa: F401 - importing them registers their actions
 from explorer.ui.panels.layout import layout
 from explorer.ui.panels.registry import HANDLERS
@@ -57,7 +56,7 @@ def answer(site: Site, given: Any) -> Reply:
         return Reply(error=say("error.request"), start=site.start)
     visit = Visit(site, request.visitor, scene)
     try:
-        with TURNS[visit.model_name in PRETRAINED] if handler.decodes else nullcontext():
+        with TURNS[visit.model_name in site.pretrained] if handler.decodes else nullcontext():
             reply = handler.answer(visit, request.args)
     except Pending as pending:
         reply = Reply(notice=visit.say(pending.message), again=300)

@@ -31,6 +31,7 @@ class Record:
     app: str = ""  # the scratch folder of the app that last ran it
     parts: list[str] = field(default_factory=list)  # the names of those that are the user's own functions
     teacher: str = ""  # the bundled name or the id of the model that it learns from
+    init: str = ""  # and of the one that it starts from
 
 
 @lru_cache(maxsize=512)

@@ -141,13 +141,13 @@ def positions(walk: Walk) -> list[Any]:
     if stretched := side == "decoder" and walk.picked[0] is Mode.CTC:
         shown[say("inside.stretched")] = walk.of_token(walk.tensors("stretched")[0])
         terms.append(say("inside.stretched"))
-    shown[say("inside.sum")] = walk.of_token(total)
+    shown[f"LayerNorm({say('inside.sum')})" if config.embedding_norm else say("inside.sum")] = walk.of_token(total)
     own = walk.beside_built_in("positions", "sinusoidal_positions") if isinstance(scheme, Sinusoidal) else []
     rule = catalogue(say.language).get(f"stop.positions.{name}.formula")
     return [
         h("p", say(f"stop.positions.{name}"), has_mode and " " + say("stop.positions.mode")),
         stretched and h("p", say("stop.positions.stretched")),
-        formula(f"x ← {' + '.join(terms)}"),
+        formula(("x ← LayerNorm({})" if config.embedding_norm else "x ← {}").format(" + ".join(terms))),
         rule and formula(rule.format(base=config.position_base, width=config.width)),
         rule and config.position_base != 10_000 and h("p", say("stop.positions.base", base=config.position_base)),
         own,

@@ -26,6 +26,12 @@ def logits_of(walk: Walk, states: Tensor) -> Tensor:
     return walk.network.embedding.logits(states.to(walk.network.embedding.table.device)).cpu()
 
 
+def projection(walk: Walk) -> str:
+    config = walk.network.config
+    rows = "Eᵀ" if config.tie_output else "Uᵀ"
+    return rows + f" / √{config.width}" * config.scale_output + " + b" * config.output_bias
+
+
 def softmax(walk: Walk) -> list[Any]:
     say, (states,) = walk.say, walk.tensors("output")
     logits = logits_of(walk, states)
@@ -42,8 +48,12 @@ def softmax(walk: Walk) -> list[Any]:
     product.append(board.matrix("logits", own[tokens], columns=likeliest))
     unused = walk.picked[0] is not Mode.AR and walk.read[walk.column] == walk.picked[1][walk.column].written
     return [
-        h("p", say("stop.softmax.text", size=len(own)), unused and " " + say("stop.softmax.unused")),
-        formula(f"logits = x Eᵀ{f' / √{states.size(-1)}' * walk.network.config.scale_output},   p = softmax(logits)"),
+        h(
+            "p",
+            say("stop.softmax.text" if walk.network.config.tie_output else "stop.softmax.untied", size=len(own)),
+            unused and " " + say("stop.softmax.unused"),
+        ),
+        formula(f"logits = x {projection(walk)},   p = softmax(logits)"),
         shape(say, logits.shape, "positions", "vocabulary"),
         vectors(say("inside.values"), {"x": walk.of_token(states)}, say),
         board.printed and board_card(say("matrices.logits"), board.equation(product, "product")),
@@ -77,7 +87,7 @@ def lens(walk: Walk) -> list[Any]:
         rows.append([say("inside.allowed"), *chips(probabilities.where(allowed, -1), allowed)])
     return [
         h("p", say("stop.lens.text")),
-        formula(f"pₗ = softmax(norm(xₗ) Eᵀ{f' / √{walk.maps.config.width}' * walk.network.config.scale_output})"),
+        formula(f"pₗ = softmax(norm(xₗ) {projection(walk)})"),
         shape(say, (count, len(walk.labels), len(tokenizer)), "layers", "positions", "vocabulary"),
         h("div.card", table(rows, "table.lens")),
         h("p.hint", say("stop.banned"), overruled and " " + say("stop.lens.allowed"), hidden="✗" not in str(rows)),

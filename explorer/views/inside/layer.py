@@ -3,11 +3,12 @@
 from typing import Any
 
 import numpy as np
+from torch.nn.functional import pad
 
 from explorer.inference.replay import Head, layers_of
 from explorer.model.attention import CrossAttention, SelfAttention, masked_softmax
 from explorer.model.attention import attention as attention_formula
-from explorer.model.layers import AddAndNorm, FeedForward, make_norm
+from explorer.model.layers import AddAndNorm, FeedForward, GatedFeedForward, make_norm
 from explorer.model.positions.base import InAttention
 from explorer.views.axes import matrix
 from explorer.views.cell import vectors
@@ -52,7 +53,10 @@ def attention(walk: Walk) -> list[Any]:
         rows, names, walk.labels if kind == "decoder" else maps.axis.describe(say), max(map(maps.top, each))
     )
     positions = InAttention() if kind == "cross" else scheme_of(walk.network, kind).in_attention(0, 1, causal=False)
-    size, biased = config.width // config.heads, positions.bias is not None
+    size, biased = config.head_size, positions.bias is not None
+    sides = {"concat": walk.of_token(joined), "y": walk.of_token(change)}
+    longest = max(map(len, sides.values()))  # in Flan-T5, the joined heads are not as wide as the model
+    sides = {name: pad(row, (0, longest - len(row)), value=np.nan) for name, row in sides.items()}
     product = "(R qᵢ) (R Kᵢ)ᵀ" if positions.rotate else "qᵢ Kᵢᵀ"
     return [
         h("p", say(f"stop.attention.{kind}"), " ", say("stop.attention.heads", heads=config.heads, size=size)),
@@ -65,12 +69,7 @@ def attention(walk: Walk) -> list[Any]:
         vectors(say("inside.split"), dict(zip(names, query[0, :, walk.position], strict=True)), say),
         figure_card(say("inside.weights"), say, heatmap=weights, height=24 * config.heads + 70),
         vectors(say("inside.head_outputs"), dict(zip(names, heads[0, :, walk.position], strict=True)), say),
-        vectors(
-            say("inside.joined"),
-            {"concat": walk.of_token(joined), "y": walk.of_token(change)},
-            say,
-            first_numbers("y", walk.of_token(change)),
-        ),
+        vectors(say("inside.joined"), sides, say, first_numbers("y", walk.of_token(change))),
         code(CrossAttention.forward if kind == "cross" else SelfAttention.forward),
         "attention" not in walk.parts and code(attention_formula, masked_softmax),
     ]
@@ -78,14 +77,18 @@ def attention(walk: Walk) -> list[Any]:
 
 def feed_forward(walk: Walk) -> list[Any]:
     say, config = walk.say, walk.network.config
-    activation, biased = "ReLU" if config.activation == "relu" else "GELU", has_biases(walk)
-    rule = formula(f"h = {activation}(x W₁{' + b₁' * biased}),   y = h W₂{' + b₂' * biased}")
+    activation, biased = {"relu": "ReLU", "swish": "swish"}.get(config.activation, "GELU"), has_biases(walk)
+    hidden_rule = f"{activation}(x W₁{' + b₁' * biased})"
+    if config.gated:
+        hidden_rule = f"{activation}(x G{' + c' * biased}) ⊙ (x W₁{' + b₁' * biased})"
+    rule = formula(f"h = {hidden_rule},   y = h W₂{' + b₂' * biased}")
     if "feed_forward" in walk.parts:  # what it computes on the way cannot be seen
         return [rule, walk.beside_built_in("change", "feed_forward")]
     x, hidden, change = walk.tensors("normed" if config.norm == "before" else "input", "hidden", "change")
     active = int((walk.of_token(hidden) > 0).sum())
     return [
         h("p", say("stop.feed_forward.text", width=config.width, size=config.feed_forward, active=active)),
+        config.gated and h("p", say("stop.feed_forward.gated")),
         rule,
         feed_forward_matrices(walk, x, hidden, change),
         shape(say, hidden.shape, "positions", "numbers"),
@@ -96,7 +99,7 @@ def feed_forward(walk: Walk) -> list[Any]:
             say,
             first_numbers("y", walk.of_token(change)),
         ),
-        code(FeedForward.forward),
+        code((GatedFeedForward if config.gated else FeedForward).forward),
     ]
 
 

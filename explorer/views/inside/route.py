@@ -101,7 +101,7 @@ def diagram(stops: list[Stop], chosen: Stop, layer: int, network: Transformer, c
         "inside.shape",
         width=config.width,
         heads=config.heads,
-        size=config.width // config.heads,
+        size=config.head_size,
         feed_forward=config.feed_forward,
     )
     extras = h(

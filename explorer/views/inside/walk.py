@@ -93,7 +93,8 @@ class Walk:
         """[1, slot, vocabulary]: False for the tokens that decoding may not write there."""
         marks = np.zeros(logits.shape, np.float32)
         strike_out(marks, self.maps.trace.tokenizer, self.picked[0])
-        return torch.from_numpy(marks == 0)
+        marks = self.maps.trace.tokenizer.rules.apply(marks, [tuple(self.read)], 0).scores
+        return torch.from_numpy(marks > -np.inf)
 
     def written_label(self, token: int) -> str:
         return self.maps.trace.written_labels(self.picked[0], [token])[0]

@@ -17,6 +17,11 @@ export function listenToControls(root, store) {
   function confirm(field) {
     const { bind, also, act, args } = field.given ?? {};
     beingTyped.delete(field);
+    const command = field.querySelector("option:checked")?.given?.set; // an option that is no value, but a command
+    if (command) {
+      field.value = field.given?.value;
+      return store.set(command);
+    }
     if (bind) store.set({ ...also, [bind]: valueIn(field) });
     if (act) store.act(act, args, field);
   }
