@@ -8,10 +8,9 @@ from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING, Any
 
-from torch.nn import Module
-
 import numpy as np
 from numpy.typing import NDArray
+from torch.nn import Module
 
 from explorer.analysis.answers import score
 from explorer.analysis.inspected import Inspected

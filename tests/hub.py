@@ -52,6 +52,8 @@ def hub_handler(repositories):
             name, kind = f"{asked.get('organization') or user}/{asked['name']}", asked.get("type") or "model"
             if not user or not name.startswith(f"{user}/"):
                 return self.reply(401, {"error": "no"})
+            if user == "student" and kind == "space" and asked.get("hardware") != "zero-a10g":
+                return self.reply(402, {"error": "Gradio Spaces on this hardware need a paid plan."})
             status = 409 if (kind, name) in repositories else 200
             private = asked.get("private") or asked.get("visibility") == "private"
             seeded = {"README.md": b"made by the Hub"} if kind == "space" else {}

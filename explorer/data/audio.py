@@ -65,6 +65,17 @@ def read_audio(file: Path | IO[bytes], name: str, rate: int, max_seconds: float)
     return np.nan_to_num(np.concatenate(chunks, axis=1)[0, : round(max_seconds * rate)], posinf=0, neginf=0)
 
 
+def stated_seconds(path: Path) -> float:
+    """What the file's header says, which takes no decoding; 0 if it says nothing."""
+    import av
+
+    try:
+        with path.open("rb") as data, av.open(data, "r", options=CONTAINERS) as box:
+            return (box.duration or 0) / av.time_base
+    except (av.FFmpegError, OSError, ValueError):
+        return 0
+
+
 def as_wav(samples: Samples, rate: int) -> bytes:
     """At half the full loudness, in 32 bits."""
     with wave.open(data := io.BytesIO(), "wb") as file:

@@ -8,15 +8,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from explorer.data.budget import BUDGET
 from explorer.messages import ExplorerError
 
 MAX_UNPACKED = 8 << 30
 MAX_MEMBERS = 200_000
+NOT_TEXT = (".wav", ".flac", ".mp3", ".ogg", ".opus", ".m4a", ".webm", ".safetensors")
 UTF8_NAME = 0x800  # a zip member's flag
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
     """A `.gz` file is unpacked."""
+    limit = int(min(limit, BUDGET.get().text_bytes))
     try:
         if path.stat().st_size <= limit:
             with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
@@ -53,6 +56,9 @@ def unpack(path: Path, into: Path) -> Path:
     try:
         with zipfile.ZipFile(path) as archive:
             unpacked_size(archive, path.name)
+            texts = (it for it in archive.infolist() if not it.filename.lower().endswith(NOT_TEXT))
+            if sum(member.file_size for member in texts) > (limit := BUDGET.get().text_bytes):
+                raise ExplorerError("error.file_large", name=path.name, limit=int(limit) >> 20)
             for member in archive.infolist():
                 member.filename = member_name(member)
             archive.extractall(into, [member for member in archive.infolist() if "__MACOSX" not in member.filename])

@@ -31,6 +31,9 @@ def hub_errors(name: str, writing: bool = False) -> Iterator[None]:
             answer is not None and answer.status_code in (401, 403, 404)
         ):
             raise ExplorerError("error.hub_refused" if writing else "error.hub_unknown", name=name) from None
+        if answer is not None and answer.status_code < 500:
+            reason = getattr(error, "server_message", None) or answer.reason_phrase
+            raise ExplorerError("error.hub_reason", name=name, status=answer.status_code, reason=reason) from None
         raise ExplorerError("error.hub_offline", name=name) from None
     except ExplorerError:
         raise

@@ -1,12 +1,15 @@
 """The app itself, uploaded as a Hugging Face Space."""
 
+from functools import partial
 from pathlib import Path
 
+from explorer.messages import ExplorerError
 from explorer.storage import hub
 from explorer.storage.folder import MODEL_FILES
 from explorer.storage.sources import BUNDLED, PACKAGE, bundled_names
 
 KINDS = {".py", ".json", ".js", ".ts", ".css", ".html", ".yaml", ".ogg", ".tsv"}
+PAYMENT_REQUIRED, FOR_FREE_ACCOUNTS = 402, "zero-a10g"  # ZeroGPU is where a free account can host Gradio
 TOP = ("app.py", "requirements.txt", "README.md", "LICENSE")
 TOP_FOLDER = PACKAGE / "space" if (PACKAGE / "space").is_dir() else PACKAGE.parent  # in a wheel, or in a clone
 
@@ -29,14 +32,10 @@ def deploy(name: str, private: bool, overwrite: bool, hardware: str | None) -> s
     def outdated(file: str) -> bool:
         return file.startswith(("explorer/", "checkpoints/"))
 
-    return hub.upload(
-        product_files(),
-        name,
-        private,
-        None,
-        overwrite,
-        outdated,
-        repo_type="space",
-        space_sdk="gradio",
-        space_hardware=hardware,
-    )
+    upload = partial(hub.upload, product_files(), name, private, None, overwrite, outdated, repo_type="space")
+    try:
+        return upload(space_sdk="gradio", space_hardware=hardware)
+    except ExplorerError as error:
+        if hardware or error.message.values.get("status") != PAYMENT_REQUIRED:
+            raise
+        return upload(space_sdk="gradio", space_hardware=FOR_FREE_ACCOUNTS)

@@ -4,13 +4,15 @@ from collections.abc import Container, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.data.audio import AudioConfig, Samples, power_spectrum, read_audio
+from explorer.data.audio import AudioConfig, Samples, power_spectrum, read_audio, stated_seconds
 from explorer.data.augment import augment
+from explorer.data.budget import BUDGET
 from explorer.data.corpora import Data, only_paths, short_names
 from explorer.data.files import unpacked
 from explorer.data.names import Part, part_named
@@ -27,7 +29,6 @@ from explorer.tasks.seen import Seen, sound_key
 from explorer.tasks.split import divide
 
 AUDIO = AudioConfig(rate=16_000, bands=64)
-MAX_HOURS = 30
 ENOUGH_TO_ESTIMATE = 200  # recordings
 
 
@@ -47,10 +48,18 @@ class Recording(NamedTuple):
         return self.row.target
 
 
+def check_hours(seconds: float) -> None:
+    if seconds > 3600 * BUDGET.get().hours:
+        raise ExplorerError("error.recordings_long", limit=BUDGET.get().hours)
+
+
 def listen(found: Transcripts, config: AudioConfig, dtype: type) -> list[Recording]:
-    """Reads the sound. A file that cannot be used joins the skipped rows."""
-    recordings, hours = [], 0.0
-    for done, utterance in enumerate(found.utterances, start=1):
+    """Reads the sound, unless a sample of the headers shows that it is far too much. An unusable file is skipped."""
+    recordings, seconds, count = [], 0.0, len(found.utterances)
+    if count * config.max_seconds > 3600 * BUDGET.get().hours:
+        sample = found.utterances[:: max(count // ENOUGH_TO_ESTIMATE, 1)]
+        check_hours(0.8 * count * fmean(min(stated_seconds(it.path), config.max_seconds) for it in sample))
+    for utterance in found.utterances:
         row = utterance.row
         try:
             samples = read_audio(utterance.path, row.source, config.rate, config.max_seconds)
@@ -62,10 +71,7 @@ def listen(found: Transcripts, config: AudioConfig, dtype: type) -> list[Recordi
         recordings.append(
             Recording(utterance.name, samples.astype(dtype, copy=False), row, utterance.part, sound_key(samples))
         )
-        hours += len(samples) / config.rate / 3600
-        far_too_many = done >= ENOUGH_TO_ESTIMATE and hours / done * len(found.utterances) > 2 * MAX_HOURS
-        if hours > MAX_HOURS or far_too_many:
-            raise ExplorerError("error.recordings_long", limit=MAX_HOURS)
+        check_hours(seconds := seconds + len(samples) / config.rate)
     found.skipped.sort(key=lambda row: (row.file, row.line))
     return recordings
 

@@ -16,7 +16,7 @@ from explorer.data.transcripts import read_transcripts
 from explorer.messages import ExplorerError
 from explorer.options import Layout
 from explorer.tasks.base import fingerprint
-from explorer.tasks.recordings import listen
+from explorer.tasks.recordings import check_hours, listen
 from explorer.tasks.split import split_by_name
 
 AUDIO = AudioConfig(rate=8000, bands=40)  # telephone quality is enough for digits, and all microphones have it
@@ -80,8 +80,10 @@ def read_takes(path: Path, layout: Layout) -> list[tuple[Part, Take]]:
                     raise ExplorerError("error.not_digits", name=recording.name, text=recording.text[:80])
                 digits = "".join(DIGIT_OF[word] for word in words)
                 takes.append((recording.part, Take(digits, "", recording.samples, held_out=False)))
+        seconds = 0.0
         for name, match in {} if takes else named.items():
             samples = read_audio(files[name], match[0], AUDIO.rate, AUDIO.max_seconds)
+            check_hours(seconds := seconds + len(samples) / AUDIO.rate)
             if len(samples) >= 0.1 * AUDIO.rate:
                 part = part_named(name.removesuffix(match[0])) or ("test" if int(match[3]) < 5 else "")
                 takes.append((part, Take(match[1], match[2], samples, held_out=False)))

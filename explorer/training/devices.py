@@ -1,19 +1,35 @@
 """Which processor to use."""
 
 import os
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 import torch
 from torch import distributed
 
-from explorer.messages import ExplorerError
+from explorer.messages import ExplorerError, say
+
+
+@cache
+def works(kind: str) -> bool:
+    """A card can be present and still too old for this build of torch, which only running something shows."""
+    try:
+        x = torch.ones(2, 2, device=kind)
+        return bool((x @ x).softmax(dim=-1).sum().item() == 2)
+    except RuntimeError as error:
+        name = describe_device(torch.device(kind))
+        warnings.warn(say("note.device_unusable", name=name, cause=str(error).partition("\n")[0]), stacklevel=3)
+        return False
 
 
 def choose_device(asked: str | torch.device | None = None) -> torch.device:
-    """CUDA if there is one, else Apple's MPS, else the CPU."""
-    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
-    available = [name for name, there in present.items() if there]
+    """CUDA if there is one that works, else Apple's MPS, else the CPU."""
+    if str(asked) == "cpu":
+        return torch.device("cpu")
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+    available = [*(name for name, there in present.items() if there and works(name)), "cpu"]
     if asked in (None, "auto"):
         return torch.device(available[0])
     kind, _, number = str(asked).partition(":")

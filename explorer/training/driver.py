@@ -16,6 +16,7 @@ from explorer.storage.checkpoint import Checkpoint
 from explorer.storage.destination import check_free, locked, rescue, write_files
 from explorer.storage.folder import CONFIG, RESUME, read_checkpoint
 from explorer.tasks import find_task
+from explorer.tasks.base import Dataset
 from explorer.training.devices import place_in_group
 from explorer.training.plan import Plan
 from explorer.training.resume import files_of, resume_run
@@ -24,10 +25,12 @@ from explorer.training.trainer import Progress, Run
 SAVE_SECONDS = 30.0
 
 
-def start(plan: Plan, device: torch.device, out: Path | None, on_download: OnDownload) -> Run:
-    """A new run, or the unfinished one in `out`."""
+def start(
+    plan: Plan, device: torch.device, out: Path | None, on_download: OnDownload, data: Dataset | None = None
+) -> Run:
+    """A new run, or the unfinished one in `out`. Whoever has read that one's data already passes it."""
     if out and (out / RESUME).exists() and (out / CONFIG).exists():
-        return resume_run(plan, read_checkpoint(out), out, device, on_download)
+        return resume_run(plan, read_checkpoint(out), out, device, on_download, data)
     if plan.recipe.freeze_encoder and not plan.init:
         raise ExplorerError("error.freeze_needs_init")
     if out and out.exists():

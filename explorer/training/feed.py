@@ -79,10 +79,15 @@ class Feed:
         return Prepared(batch, mode, dropout_seed, lengths, sum(lengths) + sum(len(target) + 1 for _, target in pairs))
 
     @cached_property
-    def usual(self) -> TrainingRange:
-        """How the target's length follows the source's, from a sample."""
+    def lengths(self) -> np.ndarray:
+        """[source or target, example], of a sample."""
         pairs = self.draw(0, 200 if self.processor.audio else 1000)
-        sources, targets = np.array([(len(source), len(target)) for source, target in pairs]).T
+        return np.array([(len(source), len(target)) for source, target in pairs]).T
+
+    @cached_property
+    def usual(self) -> TrainingRange:
+        """How the target's length follows the source's."""
+        sources, targets = self.lengths
         slope = float(targets.mean() / sources.mean())
         if known := self.known:  # the range only grows, so there is still room for what it could write before
             margin = max(known.margin, float(np.quantile(targets - max(slope, known.slope) * sources, 0.995)))

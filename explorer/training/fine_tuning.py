@@ -33,7 +33,6 @@ FOR_PRETRAINED = {
     "label_smoothing": 0.0,
     "dropout": 0.0,
 }
-BYTES_A_WEIGHT = 32  # four each for the first model, this one, two good copies, the gradient, Adam's two, and saving
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from explorer.messages import ExplorerError, Message
 from explorer.storage.checkpoint import Checkpoint, History
 from explorer.storage.folder import DAMAGE, RESUME, serialise
 from explorer.storage.names import for_file
+from explorer.tasks.base import Dataset
 from explorer.training.earlier import same_data, stored_settings
 from explorer.training.fine_tuning import Init
 from explorer.training.plan import Plan, make_plan
@@ -30,7 +31,14 @@ def files_of(run: Run, checkpoint: Checkpoint, resumable: bool) -> dict[str, byt
     return files
 
 
-def resume_run(asked: Plan, saved: Checkpoint, folder: Path, device: torch.device, on_download: OnDownload) -> Run:
+def resume_run(
+    asked: Plan,
+    saved: Checkpoint,
+    folder: Path,
+    device: torch.device,
+    on_download: OnDownload,
+    data: Dataset | None = None,
+) -> Run:
     """Goes on with the settings that the run began with. Those that are named again must agree with them."""
     if saved.training is None:
         raise ExplorerError("error.out_has_model", folder=str(folder))
@@ -44,7 +52,12 @@ def resume_run(asked: Plan, saved: Checkpoint, folder: Path, device: torch.devic
     changed += ["init"] * bool(asked.init and asked.init.start.digest != (start and start.digest))
     if changed := ["task"] * (saved.task != asked.task) + sorted(changed):
         raise ExplorerError("error.resume_differs", folder=str(folder), changed=", ".join(changed))
-    if not (found := same_data(saved, stored.request(on_download), strict=True)):
+    is_read = data and data.digest() == saved.training.data
+    if not (
+        found := (data, stored.options)
+        if data and is_read
+        else same_data(saved, stored.request(on_download), strict=True)
+    ):
         raise ExplorerError("error.resume_differs", folder=str(folder), changed="data")
     dataset, options = found
     run = Run(replace(stored, options=options), dataset, device, saved.engine)

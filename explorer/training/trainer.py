@@ -16,7 +16,6 @@ from explorer.inference.engine import Engine
 from explorer.messages import ExplorerError, Message
 from explorer.model.transformer import Transformer
 from explorer.own_code.parts import with_parts
-from explorer.storage import memory
 from explorer.storage.checkpoint import Checkpoint, History, Score, Start, Status, Training, Weights, build_network
 from explorer.tasks import find_task
 from explorer.tasks.base import Dataset
@@ -26,8 +25,9 @@ from explorer.training.batches import counts
 from explorer.training.devices import describe_device, generator_of, place_in_group
 from explorer.training.evaluation import evaluate
 from explorer.training.feed import Feed, Prepared
-from explorer.training.fine_tuning import BYTES_A_WEIGHT, freeze_absent, freeze_encoder, take_over
+from explorer.training.fine_tuning import freeze_absent, freeze_encoder, take_over
 from explorer.training.hearing import heard_as
+from explorer.training.peak import check_peak
 from explorer.training.plan import Plan
 from explorer.training.step import EagerStep, GraphedStep, TakeStep
 
@@ -80,8 +80,6 @@ class Run:
             processor = Processor(dataset.learn_tokenizer(), plan.model.max_length, dataset.audio)
         self.dataset, prompt = dataset, self.start.prompt if self.start else ()
         self.size = plan.model.size(len(processor.tokenizer))
-        each = BYTES_A_WEIGHT if device.type == "cpu" else BYTES_A_WEIGHT // 2
-        memory.check_room(each * self.size, "", "error.too_large_to_train")
         dataset.keep_fitting(replace(processor, max_length=processor.max_length - len(prompt)))
         self.seen = self.hold_out()
         self.rank, self.processes = place_in_group()
@@ -92,6 +90,7 @@ class Run:
         self.graphed = device.type == "cuda" and self.processes == 1 and not plan.using
         usual = known.training_range if known else None
         self.feed = Feed(dataset, processor, plan.recipe, plan.teacher, self.graphed, usual, prompt)
+        check_peak(plan.model, self.feed, device)
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(self.recipe.seed)
             self.network = self.make_network(processor, earlier)

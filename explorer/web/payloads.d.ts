@@ -98,6 +98,7 @@ export interface Scene {
   rivals: Record<string, boolean>;
   answer: (number | null);
   sidebar: (("lessons" | "share") | null);
+  opening: boolean;
   train: TrainChoice;
   changes: number;
   undo: [Record<string, any>[], Record<string, any>[]];
@@ -189,7 +190,7 @@ export interface SlotView {
   label: string;
   token: number;
   shade: number;
-  mark: ("" | "forced" | "unchanged" | "blanked" | "pinned" | "kept" | "changed" | "dropped" | "nothing" | "merged" | "accepted" | "rejected" | "discarded");
+  mark: ("" | "forced" | "ruled" | "unchanged" | "blanked" | "pinned" | "kept" | "changed" | "dropped" | "nothing" | "merged" | "accepted" | "rejected" | "discarded");
   blank: boolean;
   repeat: boolean;
   expected: (string | null);

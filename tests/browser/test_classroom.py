@@ -10,6 +10,7 @@ from gradio_client.exceptions import AppError
 from playwright.sync_api import expect
 
 from tests.browser.conftest import choose, lane, running_app, settle, tab
+from tests.conftest import ROOT
 from tests.helpers import serving, spoken, write_audio
 
 
@@ -176,6 +177,20 @@ def test_gradio_client_reaches_decode_and_attention_and_nothing_else(address, lo
         client.predict(model=str(tmp_path), source="1", api_name="/decode")
 
 
+def test_on_zero_gpu_the_visitors_own_event_asks_and_a_refusal_is_no_failure(visit, tmp_path):
+    space = {"SPACES_ZERO_GPU": "true", "STAND_IN_QUOTA": "0", "STAND_IN_LOG": str(tmp_path / "token")}
+    with running_app(PYTHONPATH=str(ROOT / "tests/ui/stand_in"), SPACE_ID="user/space", **space) as address:
+        page = visit(address, extra_http_headers={"X-IP-Token": "this visitor"})
+        tab(page, "Train")
+        page.get_by_text("Settings", exact=True).click()
+        page.get_by_label("steps", exact=True).fill("20000")
+        page.locator("#start").click()
+        expect(page.locator(".run")).to_contain_text("goes on on the CPU")
+        page.get_by_role("button", name="Stop").click()
+        expect(page.locator(".run")).to_contain_text("Stopped at step")
+    assert (tmp_path / "token").read_text() == "this visitor"
+
+
 @pytest.mark.skipif(not torch.version.cuda, reason="on ZeroGPU, `spaces` needs a CUDA build of torch (but no GPU)")
 def test_it_starts_on_zero_gpu_with_the_real_spaces_package(visit):
     """ZeroGPU's scheduler is a stand-in that takes the start-up report and then has no GPU to give."""
@@ -199,9 +214,11 @@ def test_it_starts_on_zero_gpu_with_the_real_spaces_package(visit):
         page = visit(address)
         tab(page, "Train")
         expect(page.locator("#train-panel")).to_contain_text("on ZeroGPU")
+        page.get_by_text("Settings", exact=True).click()
+        page.get_by_label("steps", exact=True).fill("20000")
         page.locator("#start").click()
-        expect(page.locator(".run")).to_contain_text("The run failed")
-        choose(page, "reverse", "1234")
+        expect(page.locator(".run")).to_contain_text("goes on on the CPU")
         tab(page, "Decode")
+        choose(page, "reverse", "1234")
         expect(lane(page, 0).locator(".output")).to_have_text("4321")
     assert asked[:2] == ["/startup-report", "/schedule"]

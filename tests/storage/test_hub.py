@@ -80,3 +80,12 @@ def test_deploy_uploads_the_product_and_nothing_else(hub, tmp_path, python):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_bytes(content)
     assert python("app.py", "decode", "reverse", "1234", PYTHONPATH="").stdout == "4321\n"
+
+
+def test_a_free_account_gets_zero_gpu_or_the_hubs_own_reason(hub, monkeypatch, capsys):
+    monkeypatch.setenv("HF_TOKEN", "hf_student")
+    monkeypatch.setattr("explorer.storage.space.product_files", lambda: {"app.py": b""})
+    assert main(["deploy", "student/class", "--hardware", "cpu-basic"]) == 2
+    assert "(402): Gradio Spaces on this hardware need a paid plan." in capsys.readouterr().err
+    assert main(["deploy", "student/class"]) == 0
+    assert hub["space", "student/class"]["asked"]["hardware"] == "zero-a10g"

@@ -175,6 +175,7 @@ def test_bf16_trains_like_fp32():
 
 
 def test_the_best_device_is_chosen_and_a_missing_one_refused(monkeypatch, refused):
+    monkeypatch.setattr("explorer.training.devices.works", lambda kind: True)
     for cuda, mps, expected in [(True, True, "cuda"), (False, True, "mps"), (False, False, "cpu")]:
         monkeypatch.setattr(torch.cuda, "is_available", lambda there=cuda: there)
         monkeypatch.setattr(torch.backends.mps, "is_available", lambda there=mps: there)
@@ -249,7 +250,7 @@ def test_bleu_uses_a_tokenizer_that_fits_the_script(right, written, tokenizer):
 
 
 def test_intervals_agree_with_their_references():
-    examples = own_sentences()
+    examples = [Example(pair.source, pair.target) for pair in own_sentences()]
     texts = [e.target if n % 3 else " ".join(e.target.split()[::-1]) for n, e in enumerate(examples)]
     theirs = sacrebleu.BLEU().corpus_score(texts, [[e.target for e in examples]], n_bootstrap=1000)
     low, high = INTERVALS["bleu"](texts, examples)

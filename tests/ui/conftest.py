@@ -1,12 +1,14 @@
+import asyncio
 import json
 import shutil
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
 
 from explorer.ui.scene import Scene
-from explorer.ui.server.requests import answer
+from explorer.ui.server.turns import Turns
 from explorer.ui.state.limits import PRIVATE, SHARED
 from explorer.ui.state.site import Site
 
@@ -26,7 +28,9 @@ class Page:
             owner[last] = value
 
     def ask(self, name, args=None):
-        reply = answer(self.site, {"name": name, "visitor": self.secret, "scene": self.scene, "args": args})
+        request = {"name": name, "visitor": self.secret, "scene": self.scene, "args": args}
+        with ThreadPoolExecutor(1) as thread:  # Playwright may have a loop of its own running in this one
+            reply = thread.submit(asyncio.run, Turns(self.site).answer(request)).result()
         json.dumps(vars(reply), allow_nan=False)
         self.set(reply.set)
         return reply
@@ -53,7 +57,7 @@ class Page:
 def shared_site():
     site = Site(replace(SHARED, models=40), "cpu")
     yield site
-    site.jobs.trainer.close()
+    site.jobs.close()
 
 
 @pytest.fixture
@@ -68,7 +72,7 @@ def start_app(tmp_path, monkeypatch):
 
     yield start
     for site in sites:
-        site.jobs.trainer.close()
+        site.jobs.close()
 
 
 @pytest.fixture

@@ -2,12 +2,10 @@ import shutil
 from pathlib import Path
 
 import psutil
-import pytest
 
 import explorer
-from explorer.ui.queue import backends, worker
+from explorer.ui.queue import worker
 from explorer.ui.state.limits import PRIVATE
-from explorer.ui.store.scratch import Scratch
 from tests.helpers import spoken, text_of, walk, write_audio, zipped
 
 QUICK = {"steps": 6, "width": 16, "heads": 2}
@@ -61,7 +59,7 @@ def test_a_second_run_waits_for_everyones_first(visitor):
     for page, run in reversed(started):
         page.ask("stop_run", run)
     greedy.set({"train.watch": [started[0][1]]})
-    assert "Stopped" in text_of(greedy.until("runs").nodes) and "Press Train" in text_of(others[0].ask("runs").nodes)
+    assert "Stopped" in text_of(greedy.until("runs").nodes) and others[0].ask("runs").nodes == []
 
 
 def test_a_killed_worker_gives_a_message_and_the_app_goes_on(visitor):
@@ -103,31 +101,6 @@ def test_the_worker_ends_when_the_app_is_killed(python):
         or not psutil.wait_procs([psutil.Process(pid)], timeout=10)[1]
         or psutil.Process(pid).status() == "zombie"
     )
-
-
-def test_zero_gpu_slices_add_up_to_the_same_run(monkeypatch):
-    """With the real `spaces` package, whose decorator does nothing outside a Space."""
-    pytest.importorskip("spaces")
-    monkeypatch.setattr(backends, "SLICE_SECONDS", 0)
-    monkeypatch.setattr("explorer.training.trainer.REPORT_SECONDS", 0)
-    scratch = Scratch()
-    order = {
-        "task": "copy",
-        "data": [],
-        "test": [],
-        "code": {},
-        "parts": [],
-        "teacher": None,
-        "settings": QUICK,
-        "folder": str(scratch.path),
-        "device": "cpu",
-        "seconds": 99,
-    }
-    reports = list(backends.ZeroGpu().run(order))
-    assert [report["status"] for report in reports if "status" in report] == ["finished"]
-    assert sum("device" in report for report in reports) == 6  # a slice for each step
-    sliced, straight = explorer.load(scratch.path / worker.RESULT, "cpu"), explorer.train("copy", device="cpu", **QUICK)
-    assert sliced.checkpoint.engine.network.embedding.table.equal(straight.checkpoint.engine.network.embedding.table)
 
 
 def test_an_earlier_run_keeps_its_stop_button(visitor):

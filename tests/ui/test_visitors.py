@@ -83,7 +83,6 @@ def test_publishing_on_a_shared_server_never_uses_the_hosts_token(visitor, model
     [
         ({"preset": "paper"}, "weights"),
         ({"settings": {"steps": 10**6}}, "steps"),
-        ({"settings": {"batch_size": 999}}, "batch"),
         ({"settings": {"max_length": 999}}, "tokens"),
     ],
 )

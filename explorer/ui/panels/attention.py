@@ -8,9 +8,9 @@ from explorer.inference.replay import Head
 from explorer.inference.trace import Trace
 from explorer.model.modes import Mode
 from explorer.ui.panels.registry import panel
-from explorer.ui.state.caches import Pending
 from explorer.ui.state.replies import Reply
 from explorer.ui.state.visit import Visit
+from explorer.ui.state.work import Pending
 from explorer.views.cell import explain_cell
 from explorer.views.lanes import Lane, marked
 from explorer.views.maps import MEAN, Maps
@@ -57,7 +57,7 @@ def cell(visit: Visit) -> Reply:
     return Reply([h("div.cell", heading, explained, data_title=say("cell.title"), data_about=about)])
 
 
-@panel("at.lane", "at.head", "ranking", traced=True)
+@panel("at.lane", "at.head", "ranking", traced=True, decodes=True)
 def ablation(visit: Visit) -> Reply:
     say, off = visit.say, visit.off
     lane = visit.lane(visit.scene.at.lane)

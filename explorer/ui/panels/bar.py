@@ -9,9 +9,9 @@ from explorer.messages import ExplorerError, catalogue
 from explorer.ui.panels.opening import opening_form, opening_option
 from explorer.ui.panels.registry import action, panel
 from explorer.ui.scene import NEW_INPUT, NEW_MODEL, NO_EDITS
-from explorer.ui.state.caches import Pending
 from explorer.ui.state.replies import Reply
 from explorer.ui.state.visit import Visit
+from explorer.ui.state.work import Pending
 from explorer.views.nodes import Node, h, upload_button
 
 ANY_LISTENER = Processor(Symbols(""), 4, AudioConfig())

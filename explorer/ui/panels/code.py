@@ -5,10 +5,10 @@ from typing import Any
 from explorer.messages import ExplorerError
 from explorer.own_code.parts import unused
 from explorer.ui.panels.registry import action, panel
-from explorer.ui.state.caches import Pending
 from explorer.ui.state.choices import OWN_PREFIX
 from explorer.ui.state.replies import Reply
 from explorer.ui.state.visit import Visit
+from explorer.ui.state.work import Pending
 from explorer.views.lanes import choosing
 from explorer.views.nodes import h
 

@@ -15,11 +15,11 @@ from explorer.training.comparing import SWEEPS, Comparison, Entrant
 from explorer.training.held_out import held_out_data, task_of
 from explorer.ui.panels.registry import action, panel
 from explorer.ui.scene import CODE, NEW_INPUT, LaneChoice
-from explorer.ui.state.caches import OnProgress, Pending
 from explorer.ui.state.replies import Reply
 from explorer.ui.state.site import version_of
 from explorer.ui.state.visit import Visit
 from explorer.ui.state.visitors import Upload
+from explorer.ui.state.work import OnProgress, Pending
 from explorer.ui.store.records import DATA, TEST
 from explorer.views.comparison import comparison
 from explorer.views.nodes import h, select

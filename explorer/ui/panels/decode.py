@@ -55,7 +55,7 @@ def notes(visit: Visit, lanes: list[Lane]) -> list[Node]:
     return found
 
 
-@decoding_action
+@decoding_action("heads", "at.heads")
 def trace(visit: Visit, _: Any = None) -> Reply:
     """The heads in view only decide which are sent first."""
     if visit.checkpoint.engine.processor.audio and not (visit.clip or visit.examples):
@@ -68,7 +68,7 @@ def trace(visit: Visit, _: Any = None) -> Reply:
     return Reply(data=view)
 
 
-@decoding_action
+@decoding_action("lanes")
 def head(visit: Visit, asked: dict[str, Any]) -> Reply:
     maps = visit.lane(At(lane=asked["lane"]).lane).maps
     found = {name_of(head): head for head in maps.heads(tuple(PLACES))}
@@ -77,14 +77,14 @@ def head(visit: Visit, asked: dict[str, Any]) -> Reply:
     return Reply(data=maps.send(found[asked["head"]]))
 
 
-@decoding_action
+@decoding_action("lanes")
 def thumbnails(visit: Visit, asked: dict[str, Any]) -> Reply:
     at = At(**asked)
     maps = visit.lane(at.lane).maps
     return Reply(data={name_of(head): maps.thumbnail(head, at.frame, at.hypothesis) for head in maps.heads()})
 
 
-@decoding_action
+@decoding_action()
 def export_page(visit: Visit, _: Any = None) -> Reply:
     scene, path = visit.scene, visit.site.outgoing("seq2seq-explorer.html")
     state = scene.model_dump(include={"tab", "step", "lane", "picks", "kind"}) | {"heads": scene.at.heads | scene.heads}

@@ -8,10 +8,10 @@ from explorer.storage.checkpoint import Score, Start
 from explorer.storage.folder import write_zip
 from explorer.training.plan import SETTINGS
 from explorer.ui.panels.registry import action, panel
-from explorer.ui.state.caches import Pending
 from explorer.ui.state.choices import chosen_settings, chosen_start, starting_models
 from explorer.ui.state.replies import Reply
 from explorer.ui.state.visit import Visit
+from explorer.ui.state.work import Pending
 from explorer.views.maps import Maps
 from explorer.views.nodes import Node, field, h, table
 from explorer.views.plots import figure_card

@@ -24,6 +24,10 @@ def layout() -> list[Node]:
         h("div#player", owned=True, hidden=True),
         inside.place(tab="inside"),
         compare.place(tab="compare"),
-        h("div.train", (part.place() for part in (train, runs, tuning, experiments, snapshots, models)), data_tab="train"),
+        h(
+            "div.train",
+            (part.place() for part in (train, runs, tuning, experiments, snapshots, models)),
+            data_tab="train",
+        ),
     )
     return [header.place("header"), h("div.columns", main, sidebar.place("aside"))]

@@ -16,10 +16,10 @@ from explorer.storage.sources import is_hub_id, locate
 from explorer.ui.panels.registry import action, panel
 from explorer.ui.panels.runs import continue_button, overlay_cards, scores_line, status_line, watching
 from explorer.ui.scene import NEW_MODEL
-from explorer.ui.state.caches import OnProgress
 from explorer.ui.state.own_models import OwnModel
 from explorer.ui.state.replies import Reply
 from explorer.ui.state.visit import Visit
+from explorer.ui.state.work import OnProgress
 from explorer.ui.store.records import DATA, Record
 from explorer.views.nodes import Node, h, upload_button
 

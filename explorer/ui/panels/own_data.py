@@ -10,11 +10,11 @@ from explorer.tasks.report import where
 from explorer.training.plan import SETTINGS, Plan
 from explorer.ui.panels.preview import picker, preview_nodes, preview_of, question
 from explorer.ui.panels.registry import action
-from explorer.ui.state.caches import Pending
 from explorer.ui.state.choices import DATA_SETTINGS, chosen_data, chosen_plan
 from explorer.ui.state.replies import Reply
 from explorer.ui.state.visit import Visit
 from explorer.ui.state.visitors import DataSet, Upload
+from explorer.ui.state.work import Pending
 from explorer.ui.store.records import DATA, TEST
 from explorer.views.nodes import Node, field, h, upload_button
 

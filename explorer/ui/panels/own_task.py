@@ -3,10 +3,10 @@
 import json
 
 from explorer.own_code.task import draw_pairs
-from explorer.ui.state.caches import OnProgress
 from explorer.ui.state.choices import OWN_PREFIX, chosen_function
 from explorer.ui.state.visit import Visit
 from explorer.ui.state.visitors import Upload
+from explorer.ui.state.work import OnProgress
 from explorer.views.nodes import Node, h, table
 
 PAIRS_SHOWN = 5
@@ -36,4 +36,4 @@ def pairs_file(visit: Visit) -> Upload:
         )
         return Upload.holding(f"{visit.scene.train.task.removeprefix(OWN_PREFIX)}.jsonl", "\n".join(lines).encode())
 
-    return visit.site.background.get(("pairs", own), write, "wait.pairs")
+    return visit.site.reading.get(("pairs", own), write, "wait.pairs")

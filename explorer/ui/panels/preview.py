@@ -55,7 +55,7 @@ def make_preview(plan: Plan) -> Preview:
 
 def preview_of(visit: Visit, plan: Plan) -> Preview:
     key = ("preview", plan.task, plan.data, plan.test, plan.options, plan.model.max_length)
-    return visit.site.background.get(key, lambda report: make_preview(plan), "wait.reading")
+    return visit.site.reading.get(key, lambda report: make_preview(plan), "wait.reading")
 
 
 def column_names(columns: list[str], say: Voice) -> dict[str, str]:

@@ -48,6 +48,11 @@ def action(answer: F) -> F:
     return answer
 
 
-def decoding_action(answer: F) -> F:
-    HANDLERS[answer.__name__] = Handler(answer, None, decodes=True)
-    return answer
+def decoding_action(*needs: str) -> Callable[[F], F]:
+    """It runs the model. It is given what a trace needs and its own `needs`; or without those, the whole scene."""
+
+    def register(answer: F) -> F:
+        HANDLERS[answer.__name__] = Handler(answer, (*TRACED, *needs) if needs else None, decodes=True)
+        return answer
+
+    return register

@@ -42,6 +42,9 @@ def runs(visit: Visit) -> Reply:
         nodes += [*experiment_cards(visit, watched), *cards]
     elif watched:
         nodes += [*cards, *dashboard(visit, watched[0])]
+    nodes += [
+        h("span", hidden=True, ticket=it, key=it) for run in own if run.going and (it := run.report.get("ticket"))
+    ]
     if parts := sorted({name for run in watched for name in run.record.parts}):
         nodes.append(h("span", hidden=True, data_stamp=say("code.replaced", names=", ".join(parts))))
     reply = Reply(nodes, again=400 * any(run.going for run in own))
@@ -55,7 +58,8 @@ def runs(visit: Visit) -> Reply:
 
 
 def timed_out(visit: Visit, run: OwnModel) -> bool:
-    return run.status == "stopped" and run.report["progress"]["seconds"] > visit.site.limits.seconds
+    used = run.report.get("progress", {}).get("seconds", 0) + run.report.get("preparing", 0)
+    return run.status == "stopped" and used > visit.site.limits.seconds
 
 
 def status_text(visit: Visit, run: OwnModel) -> Message:
@@ -73,7 +77,11 @@ def status_text(visit: Visit, run: OwnModel) -> Message:
     if ahead:
         return Message("run.queued", {"ahead": ahead, "wait": duration(wait)})
     if progress:
-        return Message("run.going", {**progress, "left": duration(progress["seconds_left"])})
+        left = visit.site.jobs.seconds_left(run.job)
+        return Message(
+            "run.going" if left >= progress["seconds_left"] else "run.going_to_limit",
+            {**progress, "left": duration(left)},
+        )
     if download := report.get("download"):
         return Message("wait.download", {"name": download[0], "share": download[1] / download[2] if download[2] else 0})
     return Message("run.preparing")
@@ -117,6 +125,7 @@ def status_card(visit: Visit, run: OwnModel) -> Node:
         report.get("device"),
         progress and say("run.speed", **progress),
         run.going and report.get("shared") and say("run.shared"),
+        report.get("without_gpu") and say("run.without_gpu"),
     ]
     step = progress.get("step", 0) if run.going else report.get("step", 0)
     return h(

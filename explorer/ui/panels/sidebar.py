@@ -9,9 +9,9 @@ from explorer.ui.lessons.files import POINTS, TOUR, Lesson, LessonStep, Text
 from explorer.ui.panels.registry import action, panel
 from explorer.ui.panels.share import share
 from explorer.ui.scene import NEW_SCENE
-from explorer.ui.state.caches import Pending
 from explorer.ui.state.replies import Reply
 from explorer.ui.state.visit import Visit
+from explorer.ui.state.work import Pending
 from explorer.views.nodes import Node, h
 
 

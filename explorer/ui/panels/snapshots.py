@@ -6,9 +6,9 @@ from explorer.inference.replay import PLACES
 from explorer.messages import ExplorerError
 from explorer.ui.panels.registry import panel
 from explorer.ui.scene import CODE, NEW_MODEL, NO_EDITS
-from explorer.ui.state.caches import Pending
 from explorer.ui.state.replies import Reply
 from explorer.ui.state.visit import Visit
+from explorer.ui.state.work import Pending
 from explorer.views.lanes import decoder_name
 from explorer.views.nodes import h
 from explorer.views.player import about

@@ -11,18 +11,17 @@ from explorer.analysis.patching import differing_slots, patching, runs, second_r
 from explorer.inference.replay import Head
 from explorer.messages import ExplorerError
 from explorer.ui.panels.registry import panel
-from explorer.ui.state.caches import OnProgress, Pending
 from explorer.ui.state.replies import Reply
 from explorer.ui.state.visit import Visit
+from explorer.ui.state.work import OnProgress, Pending
 from explorer.views.causes import Subject, beside_attention, swaps
 from explorer.views.nodes import Node, h
 
 T = TypeVar("T")
 BUDGET = 10**12  # multiplications for one picture: about twenty seconds of one core
-PATIENCE = 3  # seconds for which work goes on after the page has stopped asking for it
 
 
-@panel("at.lane", "at.frame", "at.hypothesis", "at.slot", "at.heads", "why", traced=True)
+@panel("at.lane", "at.frame", "at.hypothesis", "at.slot", "at.heads", "why", traced=True, decodes=True)
 def why(visit: Visit) -> Reply:
     say, at, chosen = visit.say, visit.scene.at, visit.scene.why
     maps = visit.lane(at.lane).maps
@@ -66,7 +65,7 @@ def controls(visit: Visit, method: str) -> Node:
 def in_background(visit: Visit, answer: Answer, asked: Any, make: Callable[[OnProgress], T]) -> T:
     scene = visit.scene.model_dump_json(include={"source", "clip", "prompt", "snapshot", "off"})
     key = ("why", visit.model_key, visit.code_key, scene, answer.mode, answer.written, asked)
-    return visit.site.background.get(key, make, "wait.why", patience=PATIENCE)
+    return visit.site.background.get(key, make, "wait.why")
 
 
 def affordable(each: int, least: int, key: str = "error.why_slow") -> int:

@@ -1,4 +1,4 @@
-"""Where the app's runs are carried out: in a warm worker process, or on ZeroGPU in slices."""
+"""Where the app's runs are carried out: in warm worker processes."""
 
 import atexit
 import json
@@ -8,23 +8,19 @@ import sys
 import threading
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from explorer.messages import Message
+from explorer.storage import memory
 from explorer.ui.queue import worker
 from explorer.ui.store.records import Report
 
-SLICE_SECONDS = 30  # of the 60 that ZeroGPU gives a call; the rest is for starting and saving
+MOST_AT_ONCE, BYTES_FOR_EACH = 4, 2 << 30
 
 
-def on_zero_gpu() -> bool:
-    return os.environ.get("SPACES_ZERO_GPU", "").lower() in ("1", "t", "true")
-
-
-class Trainer(Protocol):
-    def warm_up(self) -> object: ...
-
-    def run(self, order: dict[str, Any]) -> Iterator[Report]: ...
+def runs_at_once(cores: int) -> int:
+    """One core stays free for decoding, and a run gets at least two of the others."""
+    return max(min((cores - 1) // 2, memory.free_bytes() // BYTES_FOR_EACH, MOST_AT_ONCE), 1)
 
 
 class WorkerProcess:
@@ -66,27 +62,3 @@ class WorkerProcess:
         if self.process:
             self.process.kill()
             self.process.wait()
-
-
-def train_a_slice(order: dict[str, Any]) -> Iterator[Report]:
-    yield from worker.guarded(worker.train(order, lambda report: None, SLICE_SECONDS))
-
-
-class ZeroGpu:
-    """Made before the app starts, because ZeroGPU looks for its `spaces.GPU` function then."""
-
-    def __init__(self) -> None:
-        import spaces
-
-        self.slice = spaces.GPU(duration=2 * SLICE_SECONDS)(train_a_slice)
-
-    def warm_up(self) -> None:
-        """ZeroGPU forks the app itself for each call."""
-
-    def run(self, order: dict[str, Any]) -> Iterator[Report]:
-        status = "running"
-        while status == "running":
-            status = ""
-            for report in self.slice(order):
-                status = report.get("status", "")
-                yield {name: value for name, value in report.items() if (name, status) != ("status", "running")}

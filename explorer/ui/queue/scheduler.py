@@ -1,27 +1,30 @@
-"""The queue of training runs: one at a time, in turns, and shared by visitors who ask for the same."""
+"""The queue of training runs: in turns, and shared by visitors who ask for the same."""
 
-import contextvars
 import logging
 import shutil
 import threading
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from explorer.data.budget import Budget
 from explorer.messages import ExplorerError, Message
 from explorer.own_code.files import Code, Contents
 from explorer.tasks import find_task
 from explorer.training.fine_tuning import Init
 from explorer.training.plan import Plan
 from explorer.training.teaching import Teacher
-from explorer.ui.queue.backends import Trainer
+from explorer.ui.queue.backends import WorkerProcess
 from explorer.ui.queue.worker import RESULT, SAVE, STOP, failure
 from explorer.ui.store.records import CLIPS, Report, Stored
 from explorer.ui.store.scratch import Scratch, app_folder
 
 log = logging.getLogger(__name__)
 MOST_WAITING = 200
+GRACE_SECONDS = 3  # in which most runs are prepared; ending the worker would cost the next run a new start
+LEAST_PREPARING = 60  # seconds, however short the time limit
 
 
 @dataclass(eq=False)
@@ -39,7 +42,8 @@ class Job:
     saved: Path | None = None
     scratch: Scratch = field(default_factory=Scratch)
     storing: threading.Lock = field(default_factory=threading.Lock)
-    context: contextvars.Context = field(default_factory=contextvars.copy_context)  # ZeroGPU bills the request in it
+    prepared: threading.Event = field(default_factory=threading.Event)  # the worker now looks for Stop by itself
+    cut_short: Message | None = None  # why it was ended before that
 
     @property
     def effort(self) -> float:
@@ -56,14 +60,23 @@ class Job:
 
 
 class Jobs:
-    def __init__(self, trainer: Trainer, device: str | None, seconds: float) -> None:
-        self.trainer, self.device, self.seconds = trainer, device, seconds
+    def __init__(
+        self, trainers: Sequence[WorkerProcess], device: str | None, seconds: float, budget: Budget, threads: int
+    ) -> None:
+        """Each trainer carries out one run at a time. The first is kept warm."""
+        self.trainers, self.trainer, self.idle = trainers, trainers[0], list(trainers)
+        self.device, self.seconds, self.budget, self.threads = device, seconds, budget, threads
         self.waiting: list[Job] = []
-        self.current: Job | None = None
+        self.running: list[Job] = []
         self.followed: dict[Stored, Job] = {}
         self.pace = 1.0  # seconds for each unit of effort, as last measured
         self.changed = threading.Condition()
-        threading.Thread(target=self.work, daemon=True).start()
+        for _ in trainers:
+            threading.Thread(target=self.work, daemon=True).start()
+
+    def close(self) -> None:
+        for trainer in self.trainers:
+            trainer.close()
 
     def check_room(self, runs: int) -> None:
         if len(self.waiting) + runs > MOST_WAITING:
@@ -76,7 +89,7 @@ class Jobs:
         report = {name: x for name, x in stored.record.report.items() if name not in ("status", "error", "scores")}
         stored.update(app=str(app_folder()), report=report)
         with self.changed:
-            pending = [job for job in (self.current, *self.waiting) if job and not job.stopping]
+            pending = [job for job in (*self.running, *self.waiting) if not job.stopping]
             same = [job for job in pending if job.plan == plan and not (job.earlier or "status" in job.report)]
             job = same[0] if same and not earlier else None
             if job is None:
@@ -117,20 +130,38 @@ class Jobs:
         with self.changed:
             if job not in self.waiting:
                 return 0, 0.0
-            ahead = [other for other in (self.current, *self.waiting[: self.waiting.index(job)]) if other]
-            left = [other.report.get("progress", {}).get("seconds_left", other.effort * self.pace) for other in ahead]
-            return len(ahead), sum(min(seconds, self.seconds) for seconds in left)
+            ahead, free = [*self.running, *self.waiting[: self.waiting.index(job)]], [0.0] * len(self.trainers)
+            for other in ahead:  # each goes to the trainer that is free first
+                free[free.index(min(free))] += self.seconds_left(other)
+            return len(ahead) * (min(free) > 0), min(free)
+
+    def seconds_left(self, job: Job) -> float:
+        """Until it ends, or reaches the time limit."""
+        progress = job.report.get("progress", {})
+        allowed = self.seconds - progress.get("seconds", 0) - job.report.get("preparing", 0)
+        return float(max(min(progress.get("seconds_left", job.effort * self.pace), allowed), 0.1))
 
     def work(self) -> None:
         while True:
             with self.changed:
                 self.changed.wait_for(lambda: self.waiting)
-                self.current = self.waiting.pop(0)
+                job, trainer = self.waiting.pop(0), min(self.idle, key=self.trainers.index)
+                self.running.append(job)
+                self.idle.remove(trainer)
                 for other in self.waiting:  # one turn less to wait, or a stream of first runs would starve the rest
-                    other.turn = max(other.turn - 1, 0)
-            self.current.context.run(self.carry_out, self.current)
+                    other.turn = max(other.turn - (other.owner != job.owner), 0)
+            self.carry_out(job, trainer)
 
-    def carry_out(self, job: Job) -> None:
+    def watch_preparation(self, job: Job, trainer: WorkerProcess) -> None:
+        """Reading data and learning a vocabulary cannot be interrupted, so the worker is ended instead."""
+        began = time.monotonic()
+        while not job.prepared.wait(0.2):
+            spent = time.monotonic() - began
+            if spent > GRACE_SECONDS and (job.stopping or spent > max(self.seconds, LEAST_PREPARING)):
+                job.cut_short = Message("error.stopped_early" if job.stopping else "error.preparing_long")
+                return trainer.close()
+
+    def carry_out(self, job: Job, trainer: WorkerProcess) -> None:
         plan = job.plan
         order: dict[str, Any] = {
             "task": plan.task,
@@ -144,12 +175,18 @@ class Jobs:
             "folder": str(job.scratch.path),
             "device": self.device,
             "seconds": self.seconds,
+            "budget": self.budget,
+            "threads": self.threads,
         }
         ending = failure(Message("error.worker_died"))
+        watcher = threading.Thread(target=self.watch_preparation, args=(job, trainer), daemon=True)
+        watcher.start()
         try:
             if job.earlier:
                 shutil.copytree(job.earlier, job.scratch.path / RESULT)
-            for report in self.trainer.run(order):
+            for report in trainer.run(order):
+                if "device" in report:
+                    job.prepared.set()
                 if "status" in report:
                     ending = report
                 else:
@@ -157,10 +194,14 @@ class Jobs:
         except Exception as error:  # whatever happens to one run, the queue goes on
             log.exception("A run failed")
             ending = failure(Message("error.run_failed", {"cause": str(error)[:300]}))
+        job.prepared.set()
+        watcher.join()
+        ending = failure(job.cut_short) if job.cut_short else ending
         if ending["status"] == "finished" and not job.earlier:
             self.pace = (2 + job.report["progress"]["seconds"]) / job.effort
         with self.changed:
-            self.current, job.context = None, contextvars.Context()  # nobody can join it now
+            self.running.remove(job)  # nobody can join it now
+            self.idle.append(trainer)
         self.hear(job, ending | {"ended": time.time()})
 
     def hear(self, job: Job, report: Report) -> None:

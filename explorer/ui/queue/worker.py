@@ -5,6 +5,7 @@ Files also reach ZeroGPU's forked process, which shares no pipe with the app.
 """
 
 import json
+import math
 import os
 import queue
 import threading
@@ -17,16 +18,18 @@ from typing import Any
 import torch
 
 from explorer.data.audio import as_wav, find_speech, power_spectrum, to_mel
+from explorer.data.budget import BUDGET, Budget
 from explorer.messages import ExplorerError, Message, say
 from explorer.own_code import files
 from explorer.storage.checkpoint import Status
 from explorer.storage.folder import read_checkpoint
 from explorer.tasks import find_task
+from explorer.tasks.base import Dataset
 from explorer.training.devices import choose_device, describe_device
 from explorer.training.driver import Keeper, start
 from explorer.training.fine_tuning import Init
 from explorer.training.metrics import METRICS
-from explorer.training.plan import make_plan
+from explorer.training.plan import Plan, make_plan
 from explorer.training.teaching import Teacher
 from explorer.training.trainer import Run
 from explorer.ui.store.records import CLIPS, Report
@@ -93,14 +96,24 @@ def keep_clips(watcher: Watcher, folder: Path) -> list[str]:
     return said
 
 
-def train(order: dict[str, Any], tell: Any, pause_after: float = float("inf")) -> Iterator[Report]:
-    """Ends with a report that has `status`. "running" means paused: the same order goes on from there."""
-    folder, began = Path(order["folder"]), time.monotonic()
+def plan_of(order: dict[str, Any]) -> Plan:
+    BUDGET.set(Budget(*order["budget"]))
     code = files.run({Path(path): bytes.fromhex(content) for path, content in order["code"].items()})
     parts = code.parts(order["parts"])
     path, name = order.get("init") or ("", "")
     init = Init.of(read_checkpoint(Path(path), name), name) if path else None
-    plan = make_plan(order["task"], order["data"], test=order["test"], using=parts, init=init, **order["settings"])
+    return make_plan(order["task"], order["data"], test=order["test"], using=parts, init=init, **order["settings"])
+
+
+def prepared_data(order: dict[str, Any]) -> Dataset | None:
+    """For a run that goes on where time is dear. A generated task has nothing to read."""
+    plan = plan_of(order)
+    return None if find_task(plan.task).generated else find_task(plan.task).load(plan.request())
+
+
+def train(order: dict[str, Any], tell: Any, dataset: Dataset | None = None) -> Iterator[Report]:
+    """Ends with a report that has `status`. "running" means paused: the same order goes on from there."""
+    folder, began, plan = Path(order["folder"]), time.monotonic(), plan_of(order)
     device = choose_device(order["device"])
     if order["teacher"]:
         plan = replace(plan, teacher=Teacher.at(Path(order["teacher"][0]), order["teacher"][1], device))
@@ -110,7 +123,8 @@ def train(order: dict[str, Any], tell: Any, pause_after: float = float("inf")) -
             raise ExplorerError("error.stopped_early")
         tell({"download": [name, done, total]})
 
-    run = start(plan, device, folder / RESULT, on_download)
+    run = start(plan, device, folder / RESULT, on_download, dataset)
+    preparing, pause_at = time.monotonic() - began, time.monotonic() + order.get("pause_after", math.inf)
     keeper, watcher, due = Keeper(folder / RESULT), Watcher(run), time.monotonic() + SAVE_SECONDS
 
     def save(status: Status) -> Report:
@@ -121,14 +135,20 @@ def train(order: dict[str, Any], tell: Any, pause_after: float = float("inf")) -
         return {"status": status, "step": run.step, "scores": [asdict(score) for score in checkpoint.scores]}
 
     clips = [] if find_task(plan.task).examples else keep_clips(watcher, folder / CLIPS)
-    yield {"device": describe_device(run.device), "download": None, "clips": clips, **watcher.look()}
+    yield {
+        "device": describe_device(run.device),
+        "download": None,
+        "clips": clips,
+        "preparing": preparing,
+        **watcher.look(),
+    }
     if run.notes:
         yield {"notes": [note.to_json() for note in run.notes]}
     for progress in run.train():
         yield {"progress": asdict(progress), **watcher.look(), "history": asdict(run.history)}
-        if run.status == "running" and ((folder / STOP).exists() or run.seconds > order["seconds"]):
+        if run.status == "running" and ((folder / STOP).exists() or preparing + run.seconds > order["seconds"]):
             run.status = "stopped"
-        if run.status != "running" or time.monotonic() - began > pause_after:
+        if run.status != "running" or time.monotonic() > pause_at:
             break
         if (asked := (folder / SAVE).exists()) or time.monotonic() > due:
             (folder / SAVE).unlink(missing_ok=True)
@@ -170,9 +190,10 @@ def main() -> None:
         reports.write(json.dumps(report) + "\n")
 
     threading.Thread(target=listen, daemon=True).start()
-    torch.set_num_threads(max(torch.get_num_threads() - 1, 1))  # one core stays free for decoding
     while True:
-        for report in guarded(train(json.loads(orders.get()), tell)):
+        order = json.loads(orders.get())
+        torch.set_num_threads(order["threads"])
+        for report in guarded(train(order, tell)):
             tell(report)
 
 

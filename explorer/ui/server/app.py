@@ -5,6 +5,7 @@ import json
 import os
 import secrets
 import signal
+import sys
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,15 +18,21 @@ from fastapi import Response
 
 from explorer.messages import ExplorerError, say
 from explorer.settings import Setting
+from explorer.ui.queue.zero_gpu import ZeroGpu
 from explorer.ui.scene import Scene
 from explorer.ui.server import classroom
 from explorer.ui.server.endpoints import add_endpoints
-from explorer.ui.server.requests import answer, setup
+from explorer.ui.server.requests import setup
+from explorer.ui.server.turns import Turns
 from explorer.ui.state.limits import PRIVATE, SHARED
 from explorer.ui.state.site import Site
 from explorer.ui.store.scratch import app_folder
 from explorer.views.linker import link
 from explorer.views.styles import styles
+
+# A decoding lets go of Python's lock hundreds of times. Beside heavy work, it would by default wait 5 ms each time.
+SWITCH_SECONDS = 0.0002
+FROM_GRADIO = "{ server, upload, trigger }"
 
 
 @dataclass(frozen=True)
@@ -66,19 +73,28 @@ def plotly_script() -> Path:
 
 
 def build(site: Site) -> gr.Blocks:
-    def ask(request: Any) -> Response:
+    turns = Turns(site)
+
+    async def ask(request: Any) -> Response:
         """Not a Gradio event: that would cost several times the decoding, and hold a connection open."""
-        return Response(json.dumps(vars(answer(site, request)), separators=(",", ":")), media_type="application/json")
+        reply = vars(await turns.answer(request))
+        return Response(json.dumps(reply, separators=(",", ":")), media_type="application/json")
+
+    def lend(event: gr.EventData) -> None:
+        """A real event, since only that carries the visitor's name to ZeroGPU."""
+        if isinstance(site.jobs.trainer, ZeroGpu):
+            site.jobs.trainer.lend(str(getattr(event, "ticket", "")))
 
     gr.set_static_paths([plotly_script()])
     given = json.dumps(setup(site, plotly_script().as_posix()), default=Scene.model_dump)
     with gr.Blocks(title="Seq2Seq Explorer", analytics_enabled=False, fill_width=True, delete_cache=(300, 900)) as page:
-        gr.HTML(
+        whole = gr.HTML(
             html_template='<div class="s2s">Seq2Seq Explorer …</div>',
-            js_on_load=f"{link('app/main.js')}.start(element.querySelector('.s2s'), {given}, {{ server, upload }});",
+            js_on_load=f"{link('app/main.js')}.start(element.querySelector('.s2s'), {given}, {FROM_GRADIO});",
             server_functions=[ask],
             apply_default_css=False,
         )
+        whole.submit(lend, api_visibility="private", show_progress="hidden", trigger_mode="multiple")
         add_endpoints(site)
     return page.queue(max_size=64, default_concurrency_limit=1)
 
@@ -95,6 +111,7 @@ def launch(hosting: Hosting) -> None:
         "GRADIO_ANALYTICS_ENABLED": "False",
         "HF_HUB_DISABLE_TELEMETRY": "1",
     }
+    sys.setswitchinterval(SWITCH_SECONDS)
     page, password = build(site), (hosting.password or "").encode()
     try:
         page.launch(

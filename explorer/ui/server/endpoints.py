@@ -10,9 +10,9 @@ from explorer.messages import ExplorerError
 from explorer.own_code.marks import PART_NAMES
 from explorer.storage.sources import PRETRAINED
 from explorer.ui.scene import LaneChoice, Scene
-from explorer.ui.state.caches import Pending
 from explorer.ui.state.site import Site
 from explorer.ui.state.visit import Visit
+from explorer.ui.state.work import Pending
 
 MOST_WEIGHTS = 2_000_000  # in one reply
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from explorer.data.budget import Budget
 from explorer.messages import ExplorerError
 from explorer.model.config import ModelConfig
 from explorer.training.plan import Plan
@@ -13,7 +14,7 @@ class Limits:
     weights: int  # in a model's layers
     max_length: int  # tokens a side
     steps: int
-    batch_size: int
+    budget: Budget  # of one run, and of reading one upload
     seconds: float  # of one run; it then stops and keeps the model so far
     upload_megabytes: int
     models: int  # kept for one visitor
@@ -32,8 +33,7 @@ class Limits:
     def check_plan(self, plan: Plan) -> None:
         self.check_model(plan.model)
         self.check("steps", plan.recipe.steps)
-        self.check("batch_size", plan.recipe.batch_size)
 
 
-PRIVATE = Limits(False, 200_000_000, 1024, 10_000_000, 4096, float("inf"), 1000, 200, 8, 50_000, None)
-SHARED = Limits(True, 5_000_000, 256, 20_000, 256, 300, 25, 12, 2, 5000, 7)
+PRIVATE = Limits(False, 200_000_000, 1024, 10_000_000, Budget(), float("inf"), 1000, 200, 8, 50_000, None)
+SHARED = Limits(True, 5_000_000, 256, 20_000, Budget(megabytes=800, hours=1), 300, 25, 12, 2, 5000, 7)

@@ -1,17 +1,20 @@
 """What all visitors share: the models, the queue, the caches and the limits."""
 
 import json
+import math
 import secrets
 import shutil
 import threading
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
 
+from explorer.data.budget import BUDGET
 from explorer.messages import ExplorerError
 from explorer.own_code.files import Reloading
 from explorer.storage import hub, memory
@@ -20,11 +23,13 @@ from explorer.storage.folder import CONFIG, read_checkpoint
 from explorer.storage.sources import BUNDLED, HUB_ID, PRETRAINED, bundled_names
 from explorer.training.devices import choose_device, describe_device
 from explorer.ui.lessons.files import read_lessons
-from explorer.ui.queue.backends import WorkerProcess, ZeroGpu, on_zero_gpu
+from explorer.ui.queue.backends import WorkerProcess, runs_at_once
 from explorer.ui.queue.scheduler import Jobs
-from explorer.ui.state.caches import Background, Cache
+from explorer.ui.queue.zero_gpu import ZeroGpu, on_zero_gpu
+from explorer.ui.state.caches import Cache
 from explorer.ui.state.limits import Limits
 from explorer.ui.state.visitors import Visitors
+from explorer.ui.state.work import OnProgress, WorkQueue
 from explorer.ui.store.scratch import Scratch, remove_leftovers
 from explorer.ui.store.shelves import Store
 
@@ -53,10 +58,16 @@ class Site:
         self.start = secrets.token_hex(8)  # by which a page can tell that the server has restarted
         self.address = ""  # for a class to open; known once the server listens
         # First, because `spaces` must be imported before anything asks for CUDA.
-        self.jobs = Jobs(ZeroGpu() if on_zero_gpu() else WorkerProcess(), device, limits.seconds)
-        self.device = choose_device("cpu" if on_zero_gpu() else device)  # ZeroGPU lends its GPU only for a call
-        self.trains_on = "ZeroGPU" if on_zero_gpu() else describe_device(self.device)
-        self.cores = torch.get_num_threads()
+        lender = ZeroGpu() if on_zero_gpu() else None
+        self.cores, trains_on = torch.get_num_threads(), choose_device("cpu" if lender else device)
+        # Apple's GPU aborts the process when two threads use it at once, as the page's would.
+        self.device = torch.device("cpu") if trains_on.type == "mps" else trains_on
+        self.trains_on = "ZeroGPU" if lender else describe_device(trains_on)
+        count = runs_at_once(self.cores) if trains_on.type == "cpu" else 1
+        trainers = [lender] if lender else [WorkerProcess() for _ in range(count)]
+        self.jobs = Jobs(
+            trainers, device, limits.seconds, limits.budget, threads=max((self.cores - 1) // len(trainers), 1)
+        )
         self.bundled = bundled_names()
         self.lessons = read_lessons(lessons)
         self.code = Reloading(code)
@@ -73,9 +84,26 @@ class Site:
         self.lanes = Cache(
             192 << 20, lambda maps: (1 << 20) + maps.size() + sum(x.nbytes for x in maps.trace.replay.kept.values())
         )
-        self.downloads, self.background = Background(16), Background(64)
-        self.publishing = Background(16, at_a_time=4)
+        self.no_light_work = threading.Event()
+        self.no_light_work.set()
+        heavy = partial(WorkQueue, give_way=partial(self.no_light_work.wait, 0.2), prepare=self.prepare_thread)
+        # Each kind has a queue of its own, so that a preview never waits for a comparison.
+        self.decoding, self.background, self.reading = heavy(32, moment=2), heavy(64), heavy(16)
+        self.downloads, self.publishing = WorkQueue(16, patience=math.inf), WorkQueue(16, 4, patience=math.inf)
         self.transit = Scratch()  # Gradio receives uploads here, and serves downloads from here
+
+    def prepare_thread(self) -> None:
+        BUDGET.set(self.limits.budget)
+        torch.set_num_threads(1 if self.limits.shared or self.jobs.running else self.cores)
+
+    @contextmanager
+    def doing_light_work(self) -> Iterator[None]:
+        """Heavy work pauses meanwhile."""
+        self.no_light_work.clear()
+        try:
+            yield
+        finally:
+            self.no_light_work.set()
 
     def opened_before(self) -> dict[str, bool]:
         """The Hub models that were opened in the private app."""
@@ -86,7 +114,12 @@ class Site:
         return {name: bool(hears) for name, hears in listed.items() if HUB_ID.fullmatch(str(name))}
 
     def download(self, name: str) -> Path:
-        return self.downloads.get(name, lambda report: hub.download(name, report), "wait.download", name=name)
+        def fetch(report: OnProgress) -> Path:
+            """It is read here too, where no request has to wait for that."""
+            self.checkpoint(path := hub.download(name, report), name)
+            return path
+
+        return self.downloads.get(name, fetch, "wait.download", name=name)
 
     def offer(self, name: str) -> bool:
         """Puts a Hub model into the pickers, if it is a pretrained one. It stays where the Hub client keeps it."""

@@ -149,7 +149,8 @@ class Visit:
     @cached_property
     def checkpoint(self) -> Checkpoint:
         checkpoint = self.opened[1]
-        torch.set_num_threads(1 if checkpoint.engine.small or self.site.jobs.current else self.site.cores)
+        alone = not (self.site.limits.shared or self.site.jobs.running)
+        torch.set_num_threads(self.site.cores if alone and not checkpoint.engine.small else 1)
         return checkpoint
 
     @cached_property

@@ -42,6 +42,7 @@ def softmax(walk: Walk) -> list[Any]:
         for share, token in zip(best.tolist(), tokens.tolist(), strict=True)
     ]
     board, embedding = board_of(walk), walk.network.embedding
+    is_plain = embedding.output_table is None and embedding.output_bias is None
     likeliest = Tokens(range(len(tokens)), list(map(label, tokens.tolist())), len(own))
     product: list[Any] = [board.matrix("x", walk.of_token(states) * embedding.output_scale), "×"]
     product += [board.matrix("Eᵀ", embedding.table[tokens].T, columns=likeliest), "="]
@@ -56,7 +57,7 @@ def softmax(walk: Walk) -> list[Any]:
         formula(f"logits = x {projection(walk)},   p = softmax(logits)"),
         shape(say, logits.shape, "positions", "vocabulary"),
         vectors(say("inside.values"), {"x": walk.of_token(states)}, say),
-        board.printed and board_card(say("matrices.logits"), board.equation(product, "product")),
+        board.printed and is_plain and board_card(say("matrices.logits"), board.equation(product, "product")),
         h("div.card", table([[say("inside.token"), "logit", "p"], *rows], "table.numbers")),
         not allowed[tokens].all() and h("p.hint", say("stop.banned")),
         isinstance(decoder := walk.maps.trace.decoder, OwnDecoder) and own_source(decoder.own),

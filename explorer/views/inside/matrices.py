@@ -140,7 +140,7 @@ def feed_forward_matrices(walk: Walk, x: Tensor, hidden: Tensor, change: Tensor)
     """Only for a model whose numbers can be printed."""
     board, rows, module = board_of(walk), own_tokens(walk), walk.network.get_submodule(walk.place)
     assert isinstance(module, FeedForward)
-    if not board.printed or walk.network.config.activation != "relu":
+    if not board.printed or walk.network.config.activation != "relu" or walk.network.config.gated:
         return None
     with torch.inference_mode():
         expanded = module.expand(x.to(module.expand.weight.device))

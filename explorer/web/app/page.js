@@ -11,6 +11,7 @@ import { recall, remember } from "./storage.js";
 /**
  * @typedef {object} Gradio What Gradio gives the page.
  * @property {{ ask: (request: object) => Promise<Reply | undefined> }} server
+ * @property {(name: string, data: object) => void} trigger sends a real Gradio event
  * @property {(file: File) => Promise<{ path: string }>} upload
  */
 /** @typedef {ReturnType<typeof createPage>} Page */

@@ -60,6 +60,10 @@ export function followPanels(page, traces) {
   /** Brings something into view once, when the element that asks for it first appears. */
   const revealOnce = once((/** @type {Element} */ element) => reveal(root, element.given?.reveal));
   widgets.reveal = revealOnce;
+  /** A run that wants ZeroGPU shows a ticket, which has to go back as the visitor's own event. */
+  widgets.ticket = once((/** @type {Element} */ element) =>
+    page.gradio.trigger("submit", { ticket: element.given?.ticket }),
+  );
 
   function refresh() {
     if (root.dataset.showing !== store.scene.tab) root.dataset.showing = store.scene.tab;

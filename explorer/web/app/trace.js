@@ -59,6 +59,7 @@ export function followTrace(page) {
     if (fetched.has(key)) return fetched.get(key);
     fetched.set(key, undefined);
     connection.ask(name, request).then((reply) => {
+      if (reply?.again && asked === trace) setTimeout(() => fetched.delete(key) && store.set(), reply.again);
       if (!reply?.data || asked !== trace) return;
       if (take) take(reply.data);
       else fetched.set(key, reply.data);
