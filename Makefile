@@ -29,7 +29,7 @@ $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit("This needs Python 3.10 or later." if sys.version_info < (3, 10) else 0)'
 	@test "$$($(PYTHON) -c 'import platform as p; print(p.system(), p.machine())')" != "Darwin x86_64" \
 		|| { echo "PyTorch no longer has a build for Intel Macs, nor for an Intel Python on a newer Mac."; exit 1; }
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv .venv || { rm -f $@; exit 1; }
 
 # Any versions that work. On Linux, the usual torch brings gigabytes of CUDA, which only an NVIDIA card can use.
 .venv/app: requirements.txt | $(BIN)/python

@@ -72,6 +72,10 @@ class Dataset(ABC):
     def keep_fitting(self, processor: Processor) -> None:  # noqa: B027 - only users' data can be too long
         """Move the examples that are too long for the model to `skipped`."""
 
+    def longest(self) -> list[Example]:
+        """The training examples that take most memory, where a sample could miss them."""
+        return []
+
     def seen(self) -> Seen:
         """The rows of the user's data that `draw` gives."""
         return Seen.of([])

@@ -3,6 +3,7 @@
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from heapq import nlargest
 from random import Random
 from typing import TypeVar
 
@@ -78,6 +79,12 @@ class Corpus(Dataset):
         self.skipped.sort(key=lambda row: (row.file, row.line))
         if not self.testing or (had_training and not self.training):
             raise ExplorerError("error.all_too_long", limit=limit)
+
+    def longest(self) -> list[Example]:
+        found = nlargest(5, self.training, lambda it: len(it.source)) + nlargest(
+            5, self.training, lambda it: len(it.target)
+        )
+        return [Example(pair.source, pair.target) for pair in found]
 
     def seen(self) -> Seen:
         return Seen.of(map(text_key, {pair.source for pair in self.training}))

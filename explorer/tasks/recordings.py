@@ -116,6 +116,10 @@ class Recordings(Dataset):
             if not part:
                 raise ExplorerError("error.all_too_long", limit=processor.max_length - 1)
 
+    def longest(self) -> list[Example]:
+        sound, text = (max(self.training, key=size) for size in (lambda r: len(r.stored), lambda r: len(r.text)))
+        return [Example(sound.samples, text.text)]
+
     def seen(self) -> Seen:
         return Seen.of(recording.key for recording in self.training)
 
@@ -141,13 +145,15 @@ def parts_of(paths: list[Path]) -> list[Part]:
 def load_recordings(request: DataRequest) -> Recordings:
     if not request.data:
         raise ExplorerError("error.needs_recordings")
-    dataset = Recordings([], [], request.options)
+    dataset, heard = Recordings([], [], request.options), list[int]()
 
     def read(data: Sequence[Data]) -> list[tuple[Part, Recording]]:
         rows, paths = [], only_paths(data)
         for path, part in zip(paths, parts_of(paths), strict=True):
             recordings, found = read_recordings(path, request.options)
             rows += [(recording.part or part, recording) for recording in recordings]
+            heard.extend(len(recording.stored) for recording in recordings)
+            check_hours(sum(heard) / AUDIO.rate)
             dataset.skipped += found.skipped
             dataset.readings = [*dataset.readings, *found.readings]
         return rows

@@ -17,7 +17,7 @@ from explorer.data.processor import Processor
 from explorer.data.tokenizers import Symbols, Tokenizer
 from explorer.messages import ExplorerError
 from explorer.tasks.base import DataRequest, Dataset, Example
-from explorer.tasks.recordings import parts_of
+from explorer.tasks.recordings import check_hours, parts_of
 from explorer.tasks.seen import Seen, sound_key
 from explorer.tasks.takes import AUDIO, CHINESE, ENGLISH, Take, real_takes, synthetic_takes
 
@@ -155,6 +155,7 @@ def load_digits(hears: Literal["en", "cmn"], writes: Literal["en", "zh"], reques
     for path, held_out in zip([*paths, *test], sides, strict=True):
         takes = real_takes(path, request.options, held_out, request.all_for_testing)
         real.setdefault(path.resolve().stem, []).extend(takes)
+        check_hours(sum(len(take.samples) for each in real.values() for take in each) / AUDIO.rate)
     split = "card.split_voices" if real else "card.split_synthetic"
     return Digits(writes, synthetic_takes(hears), real, split, varied=hears == "cmn")
 

@@ -19,7 +19,6 @@ from explorer.tasks.seen import text_key
 from explorer.tasks.variation import as_someone_types, with_other_words
 
 WRITES = {"spa": "es", "cmn": "zh"}  # from English, and what the `language` option calls them
-PLAIN_REPEATS = {"por": 2}  # times an epoch, without `augment`
 PHRASE_REPEATS = 4
 
 
@@ -103,8 +102,9 @@ class Direction:
         testing = [pair for _, pairs in parts.values() for pair in pairs]
         if not (real and testing):
             raise ExplorerError("error.translation_folder", folder=str(folders[0]))
-        if not request.options.augment or request.all_for_testing:
-            training = [pair for language, pairs in real.items() for pair in pairs * PLAIN_REPEATS.get(language, 1)]
+        if not request.options.augment or request.all_for_testing:  # as earlier releases read it, whose runs go on
+            repeats = {"por": 2} if real.get("por") and real["por"][0].file else {}  # OPUS's pairs name no file
+            training = [pair for language, pairs in real.items() for pair in pairs * repeats.get(language, 1)]
             return self.dataset(training, testing, request, "card.split_translate")
         # A synthetic sentence is good enough to read, but not to learn to write.
         extra = {language: tatoeba.synthetic_pairs(language, folders) for language in real if not self.from_english}

@@ -1,5 +1,6 @@
 """How much memory a run will need, before it takes its first step."""
 
+import numpy as np
 import torch
 
 from explorer.data.budget import BUDGET
@@ -29,7 +30,9 @@ def activation_bytes(config: ModelConfig, recipe: Recipe, source: int, target: i
 
 def check_peak(config: ModelConfig, feed: Feed, device: torch.device) -> None:
     """A GPU holds the activations and half of the weights' copies, and says by itself when it is full."""
-    vocabulary, (source, target) = len(feed.processor.tokenizer), feed.lengths.max(axis=1).tolist()
+    tokenizer = feed.processor.tokenizer
+    rare = [(len(it.read_by(feed.processor)), len(tokenizer.encode(it.target))) for it in feed.dataset.longest()]
+    vocabulary, (source, target) = len(tokenizer), np.max([*feed.lengths.T, *rare], axis=0).tolist()
     needed = BYTES_A_WEIGHT * config.size(vocabulary)
     on_cpu = needed + activation_bytes(config, feed.recipe, source, target + 1, vocabulary)
     if on_cpu > BUDGET.get().megabytes * 1e6:

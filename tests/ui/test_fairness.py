@@ -98,6 +98,10 @@ def test_light_work_and_previews_pass_heavy_work_which_is_told_its_place(visitor
     assert heavy.until("trace").data["lanes"][0]["decoder"] == "beam"
 
 
+def test_a_heavy_scene_is_ranked_to_the_end(visitor):
+    assert "Masked self-attention, layer" in text_of(visitor(**WIDE, ranking=True).until("ablation").nodes)
+
+
 def test_a_flood_from_one_visitor_is_refused_and_another_is_served_in_between(visitor):
     site, answered = visitor().site, []
 
@@ -117,7 +121,7 @@ def test_a_flood_from_one_visitor_is_refused_and_another_is_served_in_between(vi
 
 def test_a_plan_is_refused_by_its_peak_before_its_first_step(visitor):
     page, rng = visitor(train={"task": "pairs"}), np.random.default_rng(0)
-    rows = ("".join(rng.choice(list("abcdefgh"), 240)) for _ in range(60))
+    rows = ("".join(rng.choice(list("abcdefgh"), 8 if number > 5 else 240)) for number in range(30_000))
     page.ask("paste_data", ["".join(f"{row},{row}\n" for row in rows)])
     page.train(batch_size=256, max_length=256, heads=16, feed_forward=4096, tokenizer="characters")
     assert "this server allows 800" in text_of(page.until("runs").nodes)

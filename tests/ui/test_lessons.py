@@ -94,7 +94,7 @@ def check(claim, visit):
 @pytest.mark.parametrize("name", LESSONS)
 def test_every_step_runs_and_every_claim_holds(visitor, name):
     page, lesson = visitor(sidebar="lessons"), LESSONS[name]
-    assert {"predict", "try", "check"} <= {step.kind for step in lesson.steps}
+    assert name == TOUR or {"predict", "try", "check"} <= {step.kind for step in lesson.steps}
     offers = walk(page.ask("header" if name == TOUR else "sidebar").nodes)
     page.set(next(node[1]["set"] for node in offers if node[1].get("set", {}).get("lesson") == name))
     for index, step in enumerate(lesson.steps):

@@ -52,9 +52,9 @@ def test_every_stop_and_cell_opens_and_shows_the_users_source(page, load, langua
         page.set({"inside.stop": stop.name})
         reply = page.ask("inside")
         assert not reply.error, stop
-        shown += text_of(reply.nodes)
+        shown += "".join(text_of(reply.nodes).split())
     names = "attention look_ahead_mask sinusoidal_positions layer_norm split_heads join_heads feed_forward my_greedy"
-    assert all(f"mine.py · {name} def {name}(" in shown for name in names.split()) and "def sinusoids" not in shown
+    assert all(f"mine.py·{name}def{name}(" in shown for name in names.split()) and "defsinusoids" not in shown
     for kind in ("encoder", "decoder", "cross"):
         page.set({"at.head": [kind, 1, 1], "ranking": True})
         assert not page.ask("cell").error and not page.until("ablation").error

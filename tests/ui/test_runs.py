@@ -152,7 +152,7 @@ def test_pressing_train_twice_starts_one_run(visitor):
     assert page.train(**ENDLESS, seed=21) == run
     assert "share it" not in shown(page, "Step ")
     page.ask("delete_model", run)
-    assert "Press Train" in text_of(page.ask("runs").nodes)
+    assert page.ask("runs").nodes == []
 
 
 def test_an_experiment_that_was_stopped_has_no_verdict(visitor):

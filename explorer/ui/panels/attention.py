@@ -57,7 +57,7 @@ def cell(visit: Visit) -> Reply:
     return Reply([h("div.cell", heading, explained, data_title=say("cell.title"), data_about=about)])
 
 
-@panel("at.lane", "at.head", "ranking", traced=True, decodes=True)
+@panel("at.lane", "at.head", "ranking", traced=True)
 def ablation(visit: Visit) -> Reply:
     say, off = visit.say, visit.off
     lane = visit.lane(visit.scene.at.lane)

@@ -1,6 +1,7 @@
 """The Compare tab: decoders, options and models on the same held-out examples."""
 
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -67,7 +68,10 @@ def start_comparing(visit: Visit, _: Any = None) -> Reply:
     """Each press measures anew, unless the very same is being measured just now."""
     asked = subject(visit)
     under_way = [key[-1] for key in visit.site.background.under_way() if key[:-1] == asked]
-    return Reply(set={"comparing": under_way[0] if under_way else time.time_ns() // 1_000_000})
+    visit.scene.comparing = under_way[0] if under_way else time.time_ns() // 1_000_000
+    with suppress(Pending, ExplorerError):  # it begins now, so that the next press finds it; the panel tells the rest
+        evaluation(visit)
+    return Reply(set={"comparing": visit.scene.comparing})
 
 
 def evaluation(visit: Visit) -> Comparison:
@@ -147,6 +151,8 @@ def open_case(visit: Visit, case: tuple[int, int]) -> Reply:
     lanes = [LaneChoice(decoder="greedy").model_dump(), LaneChoice(decoder=decoder.name, options=options).model_dump()]
     changes = NEW_INPUT | {"lanes": lanes, "tab": "decode", "step": 9999, "lane": 1, "drafts.source": None}
     if isinstance(source, str) or audio is None:
+        language = found.examples[int(case[0])].language
+        changes |= {"prompt.language": language} if language else {}
         return Reply(set=changes | {"source": source}, reveal=".lane.lane1")
     clip = Upload.holding("held-out.wav", as_wav(np.asarray(source), audio.rate))
     return Reply(set=changes | {"clip": visit.uploader().add_clip(clip)}, reveal=".lane.lane1")

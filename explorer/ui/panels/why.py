@@ -21,7 +21,7 @@ T = TypeVar("T")
 BUDGET = 10**12  # multiplications for one picture: about twenty seconds of one core
 
 
-@panel("at.lane", "at.frame", "at.hypothesis", "at.slot", "at.heads", "why", traced=True, decodes=True)
+@panel("at.lane", "at.frame", "at.hypothesis", "at.slot", "at.heads", "why", traced=True)
 def why(visit: Visit) -> Reply:
     say, at, chosen = visit.say, visit.scene.at, visit.scene.why
     maps = visit.lane(at.lane).maps

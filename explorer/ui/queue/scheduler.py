@@ -185,7 +185,7 @@ class Jobs:
             if job.earlier:
                 shutil.copytree(job.earlier, job.scratch.path / RESULT)
             for report in trainer.run(order):
-                if "device" in report:
+                if "progress" in report:
                     job.prepared.set()
                 if "status" in report:
                     ending = report

@@ -51,9 +51,10 @@ class ZeroGpu(WorkerProcess):
     def run(self, order: dict[str, Any]) -> Iterator[Report]:
         on_cpu = order | {"device": "cpu"}
         left = yield from until_paused(super().run(on_cpu | {"pause_after": TRIAL_SECONDS}))
-        if left is not None and left > QUICK_SECONDS:
+        stop = Path(order["folder"], worker.STOP)
+        if left is not None and left > QUICK_SECONDS and not stop.exists():
             left, dataset = left / SPEED_UP, worker.prepared_data(order)
-            while left and not Path(order["folder"], worker.STOP).exists():
+            while left and not stop.exists():
                 seconds = min(math.ceil(left), SLICE_SECONDS)
                 left = yield from until_paused(self.on_gpu(order | {"pause_after": seconds}, dataset))
             if left == 0:

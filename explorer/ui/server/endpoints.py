@@ -1,7 +1,8 @@
 """The two functions that `gradio_client` can call, on the bundled and the pretrained models."""
 
 import time
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import gradio as gr
 
@@ -10,11 +11,22 @@ from explorer.messages import ExplorerError
 from explorer.own_code.marks import PART_NAMES
 from explorer.storage.sources import PRETRAINED
 from explorer.ui.scene import LaneChoice, Scene
+from explorer.ui.server.effort import is_heavy
 from explorer.ui.state.site import Site
 from explorer.ui.state.visit import Visit
 from explorer.ui.state.work import Pending
 
+T = TypeVar("T")
 MOST_WEIGHTS = 2_000_000  # in one reply
+
+
+def patiently(ask: Callable[[], T]) -> T:
+    """Gradio runs one call of an endpoint at a time, so this holds one thread at most."""
+    while True:
+        try:
+            return ask()
+        except Pending:
+            time.sleep(0.05)
 
 
 def add_endpoints(site: Site) -> None:
@@ -23,12 +35,7 @@ def add_endpoints(site: Site) -> None:
         if model not in known:
             raise ExplorerError("error.model_unknown", name=model, known=", ".join(known))
         visit = Visit(site, "", Scene(model=model, source=source, own_parts=dict.fromkeys(PART_NAMES, False)))
-        while True:
-            try:
-                engine = visit.checkpoint.engine
-                break
-            except Pending:
-                time.sleep(0.2)
+        engine = patiently(lambda: visit.checkpoint.engine)
         options = dict(options or {})
         visit.scene.prompt = {
             name: options.pop(name) for name in engine.processor.tokenizer.prompts().keys() & options.keys()
@@ -37,7 +44,12 @@ def add_endpoints(site: Site) -> None:
         visit.scene.lanes = (LaneChoice.model_construct(decoder=decoder, options=options, per_input={}), LaneChoice())
         if audio:
             visit.scene.clip = visit.visitor.add_clip(visit.receive(audio))
-        return visit.maps(*visit.choice(0), (), None).trace
+
+        def work(_: object = None) -> Trace:
+            return visit.maps(*visit.choice(0), (), None).trace
+
+        key = object()
+        return patiently(lambda: site.decoding.get(key, work, "wait.decoding")) if is_heavy(visit) else work()
 
     def decode(model: str, source: str, decoder: str, options: dict[str, Any], audio: Any = None) -> dict[str, Any]:
         """Decode a text or a recording. Returns the text, its tokens, the passes it took and any notes."""

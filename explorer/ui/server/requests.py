@@ -92,9 +92,12 @@ class Asked:
             with self.site.doing_light_work():
                 return self.handler.answer(visit, self.args)
         personal = self.handler.needs is None or self.scene.clip  # a download, or the visitor's own recording
-        key = self.name, visit.model_key, self.scene.model_dump_json(), repr(self.args), self.secret * bool(personal)
+        model = (
+            visit.model_name if self.site.locate(visit.model_name) else visit.model_key
+        )  # a large one is not read here
+        key = self.name, model, self.scene.model_dump_json(), repr(self.args), self.secret * bool(personal)
         alone = Visit(self.site, self.secret, self.scene)
         reply = self.site.decoding.get(key, lambda report: self.handler.answer(alone, self.args), "wait.decoding")
-        if reply.download:  # which is kept only for a while
+        if reply.download or reply.again:  # it holds only for the moment
             self.site.decoding.forget(key)
         return reply

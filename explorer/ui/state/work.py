@@ -148,6 +148,7 @@ class WorkQueue:
                 raise CancelledError
             work.share = done / total if total else 0
 
+        ASKER.set(Asker(work.owner))
         work.began, result, error = time.monotonic(), None, None
         try:
             result = work.make(report)

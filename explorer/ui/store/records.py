@@ -86,7 +86,8 @@ class Stored:
         return self.folder / CLIPS / f"{number}.wav"
 
     def plan(self) -> Plan:
-        return make_plan(self.record.task, self.files(DATA), test=self.files(TEST), **self.record.settings)
+        settings: dict[str, Any] = {"augment": False, **self.record.settings}  # an earlier release had no such setting
+        return make_plan(self.record.task, self.files(DATA), test=self.files(TEST), **settings)
 
     def write(self, record: Record) -> None:
         partial = self.folder / f".{RECORD}.partial"
