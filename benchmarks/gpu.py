@@ -16,14 +16,12 @@ STEPS = {  # preset: name, vocabulary, batch, length, target
 
 
 def run() -> Rows:
-    rows, peer = [HEADER], "`nn.Transformer`, bf16, fused Adam"
-    for preset, (name, *shape, target) in STEPS.items():
-        if torch.cuda.is_available():
-            ours, theirs = race(*identical_steps(make_plan("reverse", preset=preset).model, *shape, "cuda"), rounds=50)
-            rows.append(row(f"Training step, {name}", ours, peer, theirs, target))
-        else:
-            rows.append([f"Training step, {name}", "not measured", peer, "", "", f"{target}x"])
     if not torch.cuda.is_available():
-        return [*rows, ["Greedy decoding", "not measured", "`transformers`", "", "", "4x"]]
+        print("There is no GPU, so its table stays as it is.")
+        raise SystemExit
+    rows = [HEADER]
+    for preset, (name, *shape, target) in STEPS.items():
+        ours, theirs = race(*identical_steps(make_plan("reverse", preset=preset).model, *shape, "cuda"), rounds=50)
+        rows.append(row(f"Training step, {name}", ours, "`nn.Transformer`, bf16, fused Adam", theirs, target))
     ours, theirs = race(*with_attention(explorer.load("translate", "cuda"))[1])
     return [*rows, row("Greedy decoding", ours, "`transformers`", theirs, 4)]

@@ -19,26 +19,18 @@ from explorer.tasks.base import DataRequest
 from explorer.training.evaluation import comparable, evaluate
 from explorer.training.experiments import PLAIN
 from explorer.training.plan import Plan, make_plan
-from scripts.released_ids import begin_with_released_ids
 
 VOICES = ["fsdd", "speech-commands"]
-TRANSLATOR = {
-    "encoder_layers": 5,
-    "width": 256,
-    "feed_forward": 768,
-    "dropout": 0.2,
-    "batch_size": 1024,
-    "warmup": 400,
-    "ctc": True,
-}
+FIRST_STAGE = {"precision": "bf16", "augment": False}  # of `translate`, on Tatoeba alone
+SECOND_STAGE = {"precision": "bf16", "steps": 3600, "learning_rate": 0.0025, "warmup": 100, "weight_decay": 0.05}
 RUNS: dict[str, tuple[list[str], dict[str, Any]]] = {
     name: ([], {}) for name, task in TASKS.items() if task.generated
 } | {
     "copy": ([], PLAIN),
     "reverse": ([], PLAIN),
     "blackboard": ([], {"seed": 1}),  # with this seed, one head plainly follows the words
-    "translate-english": (["tatoeba"], TRANSLATOR | {"steps": 8000}),
-    "translate": (["tatoeba", "synthetic"], TRANSLATOR | {"steps": 16_000, "vocabulary": 10_000}),
+    "translate-english": (["tatoeba"], {"precision": "bf16", "steps": 4500}),
+    "translate": (["tatoeba", "synthetic"], SECOND_STAGE),
     "speech": (VOICES, {"steps": 8000, "encoder_layers": 3, "ctc": True}),
     "speech-translate": (VOICES, {"steps": 8000, "encoder_layers": 3, "ctc": True}),
     "speech-mandarin": ([], {"steps": 6000, "encoder_layers": 3, "ctc": True}),
@@ -48,16 +40,33 @@ VOICES_CREDIT = (
     "small part of Speech Commands v0.02, by Pete Warden (CC BY 4.0): 393 clips of 135 speakers in `train`, and 86 "
     "clips of 34 other speakers in `test`."
 )
+CREDITS = {
+    "speech": f"{VOICES_CREDIT}\n\n",
+    "speech-translate": f"{VOICES_CREDIT}\n\n",
+    "translate": (
+        "`synthetic` holds pairs whose English is real: 97,000 with Portuguese that Apertium made of the Spanish, and "
+        "others with Traditional Chinese that OpenCC made of the Simplified. The model that this run started from had "
+        "9,000 steps on Tatoeba alone, with `--no-augment --precision bf16`.\n\n"
+    ),
+}
 
 
 def trained(name: str, paths: list[Path], runs: Path) -> Checkpoint:
     if name == "speech-translate":
         return renamed(trained("speech", paths, runs), make_plan(name, paths, **RUNS[name][1]))
+    settings = RUNS[name][1]
     if name == "translate" and not (runs / name / CONFIG).exists():
-        begin_with_released_ids(make_plan(name, paths, **RUNS[name][1]), runs / name)
-    if (runs / name / RESUME).exists() or not (runs / name / CONFIG).exists():
-        explorer.train(name, paths, out=runs / name, **RUNS[name][1])
-    return explorer.load(runs / name, "cpu").checkpoint
+        first = finished(name, paths[:1], runs / "first" / name, FIRST_STAGE)
+        old, new = (model.checkpoint.engine.processor.tokenizer for model in (explorer.load(name), first))
+        assert new.labels(range(len(new))) == old.labels(range(len(new))), "share links hold token ids"
+        settings = settings | {"init": first}
+    return finished(name, paths, runs / name, settings).checkpoint
+
+
+def finished(name: str, paths: list[Path], out: Path, settings: dict[str, Any]) -> explorer.Model:
+    if (out / RESUME).exists() or not (out / CONFIG).exists():
+        explorer.train(name, paths, out=out, **settings)
+    return explorer.load(out, "cpu")
 
 
 def renamed(speech: Checkpoint, plan: Plan) -> Checkpoint:
@@ -74,9 +83,10 @@ def make(name: str, data: Path, runs: Path) -> None:
     checkpoint = trained(name, paths, runs)
     engine, task = checkpoint.engine, TASKS[name]
     engine.network.half().float()  # the scores are those of the weights as stored
-    dataset = task.load(DataRequest(paths))
+    dataset = task.load(make_plan(name, paths, **RUNS[name][1]).request())
     assert dataset.digest() == checkpoint.training.data or name == "speech-translate", "trained on other data"
-    training = replace(checkpoint.training, data=dataset.digest())
+    start = checkpoint.training.start
+    training = replace(checkpoint.training, data=dataset.digest(), start=start and replace(start, scores=()))
     dataset.keep_fitting(engine.processor)
     dataset.leave_out(seen := dataset.seen())
     decoders = [engine.decoder(decoder) for decoder in comparable(engine)]
@@ -85,7 +95,7 @@ def make(name: str, data: Path, runs: Path) -> None:
     packed = replace(
         checkpoint, training=training, scores=tuple(scores), snapshots=snapshots, examples=task.examples, card=""
     )
-    card = describe(packed).replace("## Training", f"{VOICES_CREDIT}\n\n" * (folders == VOICES) + "## Training")
+    card = describe(packed).replace("## Training", CREDITS.get(name, "") + "## Training")
     packed = replace(packed, card=stamped(card), seen=None if task.generated else seen)
     explorer.Model(packed).save(BUNDLED / name, overwrite=True, half=True)
 

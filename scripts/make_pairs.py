@@ -1,17 +1,15 @@
 """Write the synthetic pairs that `translate` also trains on: python -m scripts.make_pairs TATOEBA OUT
 
 The English side is always a training sentence of Tatoeba's or an everyday phrase. Programs write the other side:
-Apertium turns Spanish into Portuguese, OpenCC turns Simplified Chinese into Traditional, and `translate-english` turns
-English into Chinese, which is called back-translation. On Debian: apt install apertium apertium-es-pt opencc
+Apertium turns Spanish into Portuguese, and OpenCC turns Simplified Chinese into Traditional.
+On Debian: apt install apertium apertium-es-pt opencc
 """
 
 import argparse
 import re
 import subprocess
-import warnings
 from pathlib import Path
 
-import explorer
 from explorer.data.pairs import Pair
 from explorer.tasks import tatoeba
 
@@ -51,35 +49,21 @@ def traditional(simplified: list[Pair], standard: str = "s2tw") -> list[Pair]:
     return [new for new, old in zip(found, simplified, strict=True) if new.source != old.source]
 
 
-def back_translated(english: list[str], model: str) -> list[Pair]:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # of rare letters, and of outputs that do not end
-        chinese = explorer.load(model).predict(english, language="zh")
-    return [Pair(source, target) for source, target in zip(chinese, english, strict=True) if is_likely(source, target)]
-
-
-def is_likely(chinese: str, english: str) -> bool:
-    return 0 < len(chinese) < 3 * len(english.split()) + 4 and not re.search(r"(..+)\1\1", chinese)
-
-
 def write(pairs: list[Pair], path: Path) -> None:
     path.write_text("".join(dict.fromkeys(f"{pair.target}\t{pair.source}\n" for pair in pairs)), encoding="utf-8")
 
 
-def make(folder: Path, out: Path, model: str) -> None:
-    spanish, real_portuguese, chinese = (tatoeba.read_language(name, [folder])[0] for name in tatoeba.LANGUAGES)
+def make(folder: Path, out: Path) -> None:
+    spanish, chinese = (tatoeba.read_language(name, [folder])[0] for name in ("spa", "cmn"))
     out.mkdir(parents=True, exist_ok=True)
     write(portuguese(spanish), out / "por.synthetic.txt")
-    lacking = sorted({pair.target for pair in spanish + real_portuguese} - {pair.target for pair in chinese})
-    guessed, known = back_translated(lacking, model), chinese + tatoeba.phrases("cmn")
-    other_script = [pair for standard in ("s2t", "s2tw", "s2twp") for pair in traditional(known, standard)]
-    write(guessed + traditional(guessed[::4]) + other_script, out / "cmn.synthetic.txt")
+    chinese += tatoeba.phrases("cmn")
+    write([pair for name in ("s2t", "s2tw", "s2twp") for pair in traditional(chinese, name)], out / "cmn.synthetic.txt")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tatoeba", type=Path)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--model", default="translate-english")
     given = parser.parse_args()
-    make(given.tatoeba, given.out, given.model)
+    make(given.tatoeba, given.out)

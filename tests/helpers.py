@@ -1,8 +1,10 @@
 """Things that several test files make."""
 
+import asyncio
 import io
 import itertools
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from http.server import ThreadingHTTPServer
 
@@ -93,6 +95,12 @@ def serving(handler):
     finally:
         server.shutdown()
         server.server_close()
+
+
+def run_loop(coroutine):
+    """In a thread of its own, since Playwright may have a loop running in this one."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, coroutine).result()
 
 
 def walk(nodes):

@@ -70,7 +70,7 @@ USE = """
 import explorer
 from explorer.cli import main
 from explorer.storage.pretrained import family_of
-from explorer.ui.server.requests import answer
+from explorer.ui.server.requests import Asked
 from explorer.ui.state.limits import PRIVATE
 from explorer.ui.state.site import Site
 
@@ -81,7 +81,7 @@ site = Site(PRIVATE, "cpu")
 scene = {"language": "es", "lanes": [{"decoder": "second-best"}, {}], "inside": {"stop": "decoder.positions"}}
 
 def ask(name, args=None):
-    reply = answer(site, {"name": name, "visitor": "a" * 16, "scene": scene, "args": args})
+    reply = Asked.read(site, {"name": name, "visitor": "a" * 16, "scene": scene, "args": args}).attempt()[0]
     assert not reply.error, (name, reply.error)
     return reply
 

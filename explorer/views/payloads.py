@@ -133,6 +133,8 @@ class LaneView(TypedDict):
     name: str
     decoder: str
     family: Family
+    usual: bool  # its decoder is the usual one of its family
+    spread: bool  # its slots are spread along the source
     output: str
     reference: str  # the answer that teacher forcing reads
     length: LengthView | None
@@ -180,7 +182,7 @@ class TraceView(TypedDict):
     model: str
     about: str  # the model and the input, as a saved figure names them
     source: str
-    families: list[Family]  # those that a server could show
+    families: dict[str, str]  # those that a server could show, and the usual decoder of each
     encoder: EncoderView
     steps: int
     lanes: list[LaneView]

@@ -5,9 +5,13 @@ from functools import cache, partial
 
 import numpy as np
 
+from explorer.decoding.greedy import Greedy
+from explorer.decoding.one_pass import NatLength
+from explorer.decoding.teacher_forced import TeacherForced
 from explorer.inference.replay import Head, layers_of
 from explorer.inference.trace import Trace
 from explorer.messages import Voice, catalogue
+from explorer.model.modes import Mode
 from explorer.model.positions.sinusoidal import AddedPositions
 from explorer.views.frames import Frames
 from explorer.views.heads import describe_heads
@@ -18,7 +22,7 @@ from explorer.views.overview import decoder_inputs, encoder_view, family_of, pre
 from explorer.views.own_code import adds_up, parts_notes
 from explorer.views.payloads import Family, HeadTable, Kind, LaneView, Sound, TraceView
 
-FAMILIES: dict[Family, str] = {"ar": "greedy", "nat": "nat-length", "training": "teacher-forced"}
+FAMILIES: dict[Family, str] = {"ar": Greedy.name, "nat": NatLength.name, "training": TeacherForced.name}
 KINDS: tuple[Kind, ...] = ("encoder", "decoder", "cross")
 
 
@@ -52,6 +56,8 @@ def player(
             "name": f"{family(lane.trace, say)} · {decoder_name(lane.trace.decoder.name, say)}",
             "decoder": lane.trace.decoder.name,
             "family": family_of(lane.trace),
+            "usual": lane.trace.decoder.name in FAMILIES.values(),
+            "spread": lane.trace.steps[0].mode is Mode.CTC,
             "output": lane.trace.text,
             "reference": lane.trace.tokenizer.join(getattr(lane.trace.decoder, "reference", ())),
             "length": predicted_length(lane.trace),
@@ -72,7 +78,7 @@ def player(
         "model": "",
         "about": about(model, first.trace),
         "source": "",
-        "families": [name for name, decoder in FAMILIES.items() if decoder in decoders],
+        "families": {name: decoder for name, decoder in FAMILIES.items() if decoder in decoders},
         "encoder": encoder_view(first),
         "steps": max(lane.trace.passes for lane in lanes),
         "lanes": [lane_view(index, lane) for index, lane in enumerate(lanes)],

@@ -213,6 +213,8 @@ export interface LaneView {
   name: string;
   decoder: string;
   family: ("ar" | "nat" | "training");
+  usual: boolean;
+  spread: boolean;
   output: string;
   reference: string;
   length: (LengthView | null);
@@ -255,7 +257,7 @@ export interface TraceView {
   model: string;
   about: string;
   source: string;
-  families: ("ar" | "nat" | "training")[];
+  families: Record<string, string>;
   encoder: EncoderView;
   steps: number;
   lanes: LaneView[];

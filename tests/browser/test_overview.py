@@ -107,7 +107,7 @@ def test_the_tour_terms_progress_play_and_the_other_translator(visit):
     page.click("#tour")
     expect(page.locator(".lesson")).to_contain_text("the encoder reads the whole input")
     page.get_by_role("button", name="All lessons").click()
-    page.get_by_role("button", name="Cross-attention", exact=True).last.click()
+    page.locator("aside").get_by_role("button", name="Cross-attention", exact=True).click()
     page.click("#lesson-next")
     expect(page.locator(".lesson .kind")).to_contain_text("2 of")
     later = page.context.new_page()

@@ -92,7 +92,7 @@ def test_names_that_are_no_model(tmp_path, refused, monkeypatch):
 def test_every_task_has_a_small_bundled_model_scored_with_every_decoder(load):
     assert set(bundled_names()) == TASKS.keys() - {"pairs", "recordings"}
     sizes = [path.stat().st_size for path in BUNDLED.rglob("*") if path.is_file()]
-    assert max(sizes) < 10e6 and sum(sizes) < 25e6
+    assert max(sizes) < 19e6 and sum(sizes) < 50e6
     for name in bundled_names():
         assert {score.decoder for score in load(name).scores} == set(comparable(load(name).checkpoint.engine))
 

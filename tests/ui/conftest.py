@@ -1,8 +1,6 @@
-import asyncio
 import json
 import shutil
 import time
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
@@ -11,6 +9,7 @@ from explorer.ui.scene import Scene
 from explorer.ui.server.turns import Turns
 from explorer.ui.state.limits import PRIVATE, SHARED
 from explorer.ui.state.site import Site
+from tests.helpers import run_loop
 
 
 class Page:
@@ -29,8 +28,7 @@ class Page:
 
     def ask(self, name, args=None):
         request = {"name": name, "visitor": self.secret, "scene": self.scene, "args": args}
-        with ThreadPoolExecutor(1) as thread:  # Playwright may have a loop of its own running in this one
-            reply = thread.submit(asyncio.run, Turns(self.site).answer(request)).result()
+        reply = run_loop(Turns(self.site).answer(request))
         json.dumps(vars(reply), allow_nan=False)
         self.set(reply.set)
         return reply

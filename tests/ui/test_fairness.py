@@ -18,7 +18,7 @@ from explorer.ui.server.turns import MOST_FOR_ONE, Turns
 from explorer.ui.state.limits import PRIVATE
 from explorer.ui.state.work import ASKER, Asker, Pending, WorkQueue
 from explorer.ui.state.work import MOST_FOR_ONE as MOST_WORK
-from tests.helpers import spoken, text_of, write_audio, zipped
+from tests.helpers import run_loop, spoken, text_of, write_audio, zipped
 
 WIDE = {"model": "reverse", "source": "1234567890" * 2, "lanes": [{"decoder": "beam", "options": {"width": 8}}, {}]}
 ENDLESS = {"steps": 20_000, "width": 16}
@@ -115,7 +115,7 @@ def test_a_flood_from_one_visitor_is_refused_and_another_is_served_in_between(vi
 
         await asyncio.gather(*(send("a", number) for number in range(MOST_FOR_ONE + 5)), send("b", 0))
 
-    asyncio.run(flood())
+    run_loop(flood())
     assert answered.count("busy") == 5 and answered.index("b") <= 5 + 2
 
 

@@ -159,6 +159,14 @@ def test_a_link_of_version_1_still_opens(visitor):
     assert [(slot["written"], slot["mark"]) for slot in slots[:2]] == [("1", "unchanged"), ("9", "forced")]
 
 
+def test_a_link_of_version_1_forces_the_same_tokens_on_the_retrained_translator(visitor):
+    """The ids are those of the first release's `translate`."""
+    scene = '{"model":"translate","source":"Hola.","lanes":[{"hand":{"prefix":[2000,150,7999]}},{}]}'
+    page = visitor()
+    page.ask("open_link", f"#v=1&scene={quote(scene)}")
+    assert [slot["written"] for slot in page.ask("trace").data["lanes"][0]["slots"][:3]] == ["·we", "at", "﹐"]
+
+
 def test_the_preview_shows_columns_pieces_and_every_skipped_row(visitor):
     page = visitor(train={"task": "pairs"})
     page.ask("paste_data", ["".join(f"{word}\t{word}s\n" for word in WORDS) + "alone\t\n" * 101])

@@ -1,12 +1,8 @@
 """The Attention tab's "Why?" panel shows the numbers that the Python API gives."""
 
-import threading
-from concurrent.futures import CancelledError
-
 import numpy as np
 import pytest
 
-from explorer.ui.state.caches import Background, Pending
 from tests.helpers import heatmaps, text_of, walk
 
 STORY = "The cat went to the garden. The dog ran to the barn. Where is the {}?"
@@ -68,18 +64,3 @@ def test_work_past_the_budget_is_made_coarser_or_refused(visitor, monkeypatch):
     page.set({"language": "en"})
     assert "too long" in text_of(shown(page, method="integrated-gradients"))
     assert "Patching" not in text_of(shown(page, method="patching"))
-
-
-def test_work_that_nobody_waits_for_is_given_up_and_begun_again_when_asked_for():
-    background, go, calls = Background(4), threading.Event(), []
-
-    def work(report):
-        calls.append(go.wait())
-        report(0, 1)
-        return len(calls)
-
-    with pytest.raises(Pending):
-        background.get("key", work, "wait.why", patience=0)
-    go.set()
-    assert isinstance(background.works.find("key").result.exception(), CancelledError)
-    assert background.get("key", work, "wait.why") == 2

@@ -28,7 +28,7 @@ function footnote({ view: { trace, lane, frame, slots } }) {
   const { text } = trace;
   if (lane.family === "training") return text.picture_shifted;
   if (frame.causal || lane.family === "ar") return frame.together ? text.picture_draft : text.picture_written;
-  if (lane.decoder === "ctc") return text.picture_spread;
+  if (lane.spread) return text.picture_spread;
   if (lane.length?.count === slots.length) return fill(text.picture_length, { ...lane.length });
   return fill(text.picture_slots, { count: slots.length });
 }

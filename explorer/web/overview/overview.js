@@ -14,8 +14,8 @@ import { percent } from "./shapes.js";
 /** @import { State } from "./picture.js" */
 /** @typedef {LaneView["family"]} Family */
 
-/** @type {Record<Family, string>} */
-const DECODERS = { ar: "greedy", nat: "nat-length", training: "teacher-forced" };
+/** @type {Family[]} */
+const FAMILIES = ["ar", "nat", "training"];
 const QUOTED = 6; // tokens of the output so far
 
 /** A lane of one pass is walked through slot by slot. @param {View} view */
@@ -40,16 +40,16 @@ const choosing = (lane, decoder) => ({
 function showing(scene, { trace, lane, index }, family) {
   const found = trace.lanes.findIndex((other) => other.family === family);
   const usual = family === "ar" ? 0 : 1;
-  if (found < 0) return { lane: usual, ...choosing(usual, DECODERS[family]) };
-  const borrowed = lane.family === "training" && index === 1 && trace.families.length > 0;
+  if (found < 0) return { lane: usual, ...choosing(usual, trace.families[family]) };
+  const borrowed = lane.family === "training" && index === 1 && family in trace.families;
   return { lane: found, ...(borrowed && !Object.keys(scene.lanes[1].per_input).length && choosing(1, null)) };
 }
 
 /** @type {(scene: Scene, view: View) => PageNode} */
 function familySwitch(scene, view) {
   const { trace, lane } = view;
-  const families = /** @type {Family[]} */ (Object.keys(DECODERS)).filter(
-    (family) => trace.families.includes(family) || trace.lanes.some((other) => other.family === family),
+  const families = FAMILIES.filter(
+    (family) => family in trace.families || trace.lanes.some((other) => other.family === family),
   );
   const buttons = families.map((family) =>
     h(
@@ -69,7 +69,7 @@ function familySwitch(scene, view) {
 function result({ trace: { text, sound }, lane, index }, live) {
   const listen = sound && h("button.small", { act: "listen" }, text.listen);
   if (lane.family !== "training") {
-    const decoder = lane.decoder !== DECODERS[lane.family] && h("small", {}, lane.name);
+    const decoder = !lane.usual && h("small", {}, lane.name);
     return h("p.result", {}, listen, h("span.side", {}, text.picture_output), h("b", {}, lane.output || "∅"), decoder);
   }
   const typed = {
@@ -90,7 +90,7 @@ function result({ trace: { text, sound }, lane, index }, live) {
 function caption(scene, view) {
   const [{ trace, lane, slots }, slot] = [view, view.slots[view.slot]];
   const peak = tableOf(view, nameOf("cross", scene.at.heads.cross))?.peaks?.[slot.row];
-  if (lane.decoder !== DECODERS[lane.family] || slot.mark || peak === undefined) return generalCaption(scene, view);
+  if (!lane.usual || slot.mark || peak === undefined) return generalCaption(scene, view);
   const read = slots.slice(1, view.slot + 1).map((each) => each.read);
   const shown = slot.bars.find((bar) => bar.label === (slot.expected ?? slot.written));
   const name = lane.family === "ar" && !read.length ? "start" : lane.family;
