@@ -13,6 +13,7 @@ from torch import Tensor
 
 from explorer.data.tokenizers import PAD, Tokenizer
 from explorer.inference.patches import trusts_masks
+from explorer.inference.pauses import BEFORE_A_PASS
 from explorer.model.cache import Cache, Memory
 from explorer.model.ctc import EMPTY
 from explorer.model.modes import Mode
@@ -99,6 +100,7 @@ class Runner:
 
     def answer(self, questions: Sequence[Question]) -> list[LogProbabilities]:
         """[read, position from its `start`, vocabulary] for each question. They must all be of one mode."""
+        BEFORE_A_PASS.get()()
         start, logits = self.logits(questions)
         found, answers, row = self.distribution(logits, questions[0].mode, start), [], 0
         for question in questions:

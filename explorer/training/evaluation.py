@@ -10,6 +10,7 @@ from typing import Any
 from explorer.data.processor import Source
 from explorer.decoding.decoder import Decoder
 from explorer.inference.engine import Engine
+from explorer.inference.pauses import without_pauses
 from explorer.inference.replay import Head
 from explorer.options import DataOptions
 from explorer.settings import Setting, refuse_unknown, settings_of
@@ -37,6 +38,7 @@ def repeats(outputs: Sequence[Sequence[int]]) -> float:
     return round(100 * repeated / max(sum(map(len, outputs)), 1), 2)
 
 
+@without_pauses()
 def stopwatch(engine: Engine, source: Source, decoder: Decoder, off: Sequence[Head]) -> tuple[int, float]:
     started = time.perf_counter()
     (output,) = engine.predict([source], decoder, off=off)

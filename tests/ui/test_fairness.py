@@ -85,6 +85,22 @@ def test_abandoned_work_stops_or_never_starts_and_a_failure_is_tried_again():
     until(lambda: ask(queue, "a", "fails", lambda report: 7) == 7)
 
 
+def test_a_decoding_gives_way_before_each_pass_and_ends_there_when_abandoned(load):
+    pauses = []
+
+    def give_way():
+        pauses.append(None)
+        if len(pauses) == 8:
+            queue.running[0].patience = -1
+
+    queue = WorkQueue(16, give_way=give_way)
+    for source, paused in (("1234", 5), ("123456789", 8)):
+        ask(queue, "a", source, lambda report, source=source: load("reverse").predict([source]))
+        until(lambda: not queue.under_way())
+        assert len(pauses) == paused
+    assert list(queue.done) == ["1234"]
+
+
 def test_light_work_and_previews_pass_heavy_work_which_is_told_its_place(visitor, gate, monkeypatch):
     heavy, light = visitor("h", **WIDE), visitor("l", model="reverse", source="1234", train={"task": "pairs"})
     for queue in (heavy.site.decoding, heavy.site.background):

@@ -72,7 +72,7 @@ def ablation(visit: Visit) -> Reply:
         try:
             ranked = ranking(visit)
         except Pending as pending:
-            ranked, again = h("p", say(pending.message)), 300
+            ranked, again = h("p", say(pending.message)), pending.again
     reveal = h("span", reveal="#ablation-panel", key=f"{off} {ranked and ranked[0]}") if off or ranked else None
     result = outcome(visit, lane) if off else h("small", say("ablate.hint"))
     return Reply([h("div.card", h("div.wraps", buttons, reveal), result, ranked)], again=again)

@@ -123,13 +123,13 @@ def compare(visit: Visit) -> Reply:
     try:
         controls = choices(visit)
     except Pending as pending:
-        return Reply([h("p.card", say(pending.message))], again=300)
+        return Reply([h("p.card", say(pending.message))], again=pending.again)
     if not visit.scene.comparing:
         return Reply([intro("compare.run")])
     try:
         found = evaluation(visit)
     except Pending as pending:
-        return Reply([intro("compare.run", busy=True), h("p.card", say(pending.message))], again=300)
+        return Reply([intro("compare.run", busy=True), h("p.card", say(pending.message))], again=pending.again)
     except ExplorerError as error:
         return Reply([intro("compare.run"), h("p.note.error", say(error.message))])
     what = h("p#measured", h("b", measured(visit)), " ", " ".join(map(say, found.notes)).replace("`", ""))

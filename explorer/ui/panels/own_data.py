@@ -63,7 +63,7 @@ def data_panel(visit: Visit, plan: Plan | None, values: dict[str, Any]) -> tuple
         try:
             shown = preview_nodes(preview_of(visit, plan), say)
         except Pending as pending:
-            shown, again = [h("p", say(pending.message))], 300
+            shown, again = [h("p", say(pending.message))], pending.again
         except ExplorerError as error:
             shown = question(error, plan, say)
     card = h(

@@ -44,7 +44,7 @@ def why(visit: Visit) -> Reply:
     try:
         found = swapped(visit, subject) if method == "patching" else attributed(visit, subject, method)
     except Pending as pending:
-        found, again = [h("p.absent", say(pending.message))], 300
+        found, again = [h("p.absent", say(pending.message))], pending.again
     except ExplorerError as error:  # the controls stay, so that it can be put right
         found = [h("p.note", say(error.message), role="alert")]
     hint = say(f"why.{method}.hint", unit=say("why.unit.sound" if maps.trace.source.clip else "why.unit.text"))

@@ -16,6 +16,8 @@ from explorer.ui.queue import worker
 from explorer.ui.store.records import Report
 
 MOST_AT_ONCE, BYTES_FOR_EACH = 4, 2 << 30
+# Ctrl+C is for the app, which then ends the worker. In a session of its own, Linux would ignore its lower priority.
+APART: dict[str, Any] = {"process_group": 0} if sys.version_info >= (3, 11) else {"start_new_session": True}
 
 
 def runs_at_once(cores: int) -> int:
@@ -40,7 +42,7 @@ class WorkerProcess:
                     stdout=subprocess.PIPE,
                     text=True,
                     env=os.environ | {"PYTHONPATH": os.pathsep.join(paths)},
-                    start_new_session=True,  # Ctrl+C is for the app, which then ends the worker
+                    **APART,
                 )
             return self.process
 

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from explorer.data.budget import Budget
 from explorer.messages import ExplorerError, Message
 from explorer.own_code.files import Code, Contents
 from explorer.tasks import find_task
@@ -18,6 +17,7 @@ from explorer.training.plan import Plan
 from explorer.training.teaching import Teacher
 from explorer.ui.queue.backends import WorkerProcess
 from explorer.ui.queue.worker import RESULT, SAVE, STOP, failure
+from explorer.ui.state.limits import Limits
 from explorer.ui.store.records import CLIPS, Report, Stored
 from explorer.ui.store.scratch import Scratch, app_folder
 
@@ -60,12 +60,11 @@ class Job:
 
 
 class Jobs:
-    def __init__(
-        self, trainers: Sequence[WorkerProcess], device: str | None, seconds: float, budget: Budget, threads: int
-    ) -> None:
+    def __init__(self, trainers: Sequence[WorkerProcess], device: str | None, limits: Limits, threads: int) -> None:
         """Each trainer carries out one run at a time. The first is kept warm."""
         self.trainers, self.trainer, self.idle = trainers, trainers[0], list(trainers)
-        self.device, self.seconds, self.budget, self.threads = device, seconds, budget, threads
+        self.device, self.seconds, self.budget, self.threads = device, limits.seconds, limits.budget, threads
+        self.gives_way = limits.shared
         self.waiting: list[Job] = []
         self.running: list[Job] = []
         self.followed: dict[Stored, Job] = {}
@@ -177,6 +176,7 @@ class Jobs:
             "seconds": self.seconds,
             "budget": self.budget,
             "threads": self.threads,
+            "gives_way": self.gives_way,
         }
         ending = failure(Message("error.worker_died"))
         watcher = threading.Thread(target=self.watch_preparation, args=(job, trainer), daemon=True)

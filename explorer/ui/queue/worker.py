@@ -11,10 +11,12 @@ import queue
 import threading
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+import psutil
 import torch
 
 from explorer.data.audio import as_wav, find_speech, power_spectrum, to_mel
@@ -193,6 +195,9 @@ def main() -> None:
     while True:
         order = json.loads(orders.get())
         torch.set_num_threads(order["threads"])
+        if order["gives_way"]:  # to the visitors' requests, when the cores are all in use
+            with suppress(psutil.AccessDenied):
+                psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
         for report in guarded(train(order, tell)):
             tell(report)
 

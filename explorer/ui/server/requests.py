@@ -78,7 +78,7 @@ class Asked:
         try:
             reply = self.decode(visit) if self.handler.decodes else self.handler.answer(visit, self.args)
         except Pending as pending:
-            reply = Reply(notice=visit.say(pending.message), again=300)
+            reply = Reply(notice=visit.say(pending.message), again=pending.again)
         except ExplorerError as error:
             reply = Reply(error=visit.say(error.message))
         except Exception:  # one visitor's odd request must not be another's problem
@@ -89,8 +89,7 @@ class Asked:
     def decode(self, visit: Visit) -> Reply:
         """Light work is done at once, and heavy work in its queue, once for all who ask for the very same."""
         if not is_heavy(visit):
-            with self.site.doing_light_work():
-                return self.handler.answer(visit, self.args)
+            return self.handler.answer(visit, self.args)
         personal = self.handler.needs is None or self.scene.clip  # a download, or the visitor's own recording
         model = (
             visit.model_name if self.site.locate(visit.model_name) else visit.model_key

@@ -3,7 +3,7 @@
 import asyncio
 from collections import Counter
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -49,7 +49,8 @@ class Turns:
         if decodes not in self.limiters:  # they can be made only within the event loop
             self.limiters[decodes] = CapacityLimiter(self.threads[decodes])
         async with self.doors.setdefault((asked.secret, decodes), asyncio.Semaphore(1 if decodes else THREADS // 2)):
-            return await to_thread.run_sync(asked.attempt, limiter=self.limiters[decodes])
+            with self.site.with_light_work() if decodes else nullcontext():
+                return await to_thread.run_sync(asked.attempt, limiter=self.limiters[decodes])
 
 
 async def is_done(result: Future[Any], seconds: float) -> bool:

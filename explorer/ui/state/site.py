@@ -65,9 +65,7 @@ class Site:
         self.trains_on = "ZeroGPU" if lender else describe_device(trains_on)
         count = runs_at_once(self.cores) if trains_on.type == "cpu" else 1
         trainers = [lender] if lender else [WorkerProcess() for _ in range(count)]
-        self.jobs = Jobs(
-            trainers, device, limits.seconds, limits.budget, threads=max((self.cores - 1) // len(trainers), 1)
-        )
+        self.jobs = Jobs(trainers, device, limits, threads=max((self.cores - 1) // len(trainers), 1))
         self.bundled = bundled_names()
         self.lessons = read_lessons(lessons)
         self.code = Reloading(code)
@@ -84,9 +82,9 @@ class Site:
         self.lanes = Cache(
             192 << 20, lambda maps: (1 << 20) + maps.size() + sum(x.nbytes for x in maps.trace.replay.kept.values())
         )
-        self.no_light_work = threading.Event()
+        self.light_work, self.no_light_work = 0, threading.Event()
         self.no_light_work.set()
-        heavy = partial(WorkQueue, give_way=partial(self.no_light_work.wait, 0.2), prepare=self.prepare_thread)
+        heavy = partial(WorkQueue, give_way=partial(self.no_light_work.wait, 0.5), prepare=self.prepare_thread)
         # Each kind has a queue of its own, so that a preview never waits for a comparison.
         self.decoding, self.background, self.reading = heavy(32, moment=2), heavy(64), heavy(16)
         self.downloads, self.publishing = WorkQueue(16, patience=math.inf), WorkQueue(16, 4, patience=math.inf)
@@ -97,13 +95,16 @@ class Site:
         torch.set_num_threads(1 if self.limits.shared or self.jobs.running else self.cores)
 
     @contextmanager
-    def doing_light_work(self) -> Iterator[None]:
-        """Heavy work pauses meanwhile."""
+    def with_light_work(self) -> Iterator[None]:
+        """Heavy work pauses while any of it is waiting or being done. Only the server's event loop calls this."""
+        self.light_work += 1
         self.no_light_work.clear()
         try:
             yield
         finally:
-            self.no_light_work.set()
+            self.light_work -= 1
+            if not self.light_work:
+                self.no_light_work.set()
 
     def opened_before(self) -> dict[str, bool]:
         """The Hub models that were opened in the private app."""

@@ -3,13 +3,14 @@
 import threading
 import time
 from collections.abc import Callable, Hashable, Mapping
-from concurrent.futures import CancelledError, Future
+from concurrent.futures import Future
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from cachetools import LRUCache
 
+from explorer.inference.pauses import BEFORE_A_PASS
 from explorer.messages import ExplorerError, Message
 
 T = TypeVar("T")
@@ -21,8 +22,13 @@ PATIENCE = 6.0  # seconds for which work goes on after the last page has stopped
 class Pending(Exception):
     """Not ready yet: the page shows the message and asks again."""
 
-    def __init__(self, message: Message) -> None:
-        self.message = message
+    def __init__(self, message: Message, seconds: float = 0) -> None:
+        """The longer the wait in `seconds`, the less often it asks, or a queue's asking would itself be heavy."""
+        self.message, self.again = message, round(min(max(200 * seconds, 300), 2500))
+
+
+class Abandoned(BaseException):
+    """Not an `Exception`, so that it is not taken for a fault in a user's decoder."""
 
 
 @dataclass
@@ -67,7 +73,7 @@ class WorkQueue:
         give_way: Callable[[], object] = lambda: None,
         prepare: Callable[[], object] = lambda: None,
     ) -> None:
-        """A request waits a `moment` for its result. Work calls `give_way` whenever it reports, and `prepare` first."""
+        """A request waits a `moment` for its result. Work calls `prepare` first, and `give_way` now and then."""
         self.patience, self.moment, self.give_way, self.at_a_time = patience, moment, give_way, at_a_time
         self.waiting: list[Work] = []
         self.running: list[Work] = []
@@ -114,14 +120,14 @@ class WorkQueue:
 
     def outcome(self, work: Work, values: Mapping[str, Any]) -> Any:
         with self.changed:
-            if work.result.done() and not isinstance(work.result.exception(), CancelledError):
+            if work.result.done() and not isinstance(work.result.exception(), Abandoned):
                 if work.result.exception():
                     self.done.pop(work.key, None)
                 return work.result.result()
             ahead = [*self.running, *self.waiting[: self.waiting.index(work)]] if work in self.waiting else []
             if len(ahead) >= self.at_a_time:
                 seconds = sum(map(self.seconds_left, ahead)) / self.at_a_time
-                raise Pending(Message("wait.queued", {"ahead": len(ahead), "seconds": max(seconds, 1)}))
+                raise Pending(Message("wait.queued", {"ahead": len(ahead), "seconds": max(seconds, 1)}), seconds)
         spent = time.monotonic() - work.began if work.began else 0
         raise Pending(Message(work.kind, {**values, "share": work.share, "seconds": spent}))
 
@@ -142,22 +148,26 @@ class WorkQueue:
             self.carry_out(work)
 
     def carry_out(self, work: Work) -> None:
-        def report(done: int, total: int) -> None:
+        def pause() -> None:
             self.give_way()
             if work.abandoned:
-                raise CancelledError
+                raise Abandoned
+
+        def report(done: int, total: int) -> None:
+            pause()
             work.share = done / total if total else 0
 
         ASKER.set(Asker(work.owner))
+        BEFORE_A_PASS.set(pause)
         work.began, result, error = time.monotonic(), None, None
         try:
             result = work.make(report)
-        except (Exception, CancelledError) as raised:
+        except (Exception, Abandoned) as raised:
             error = raised
         with self.changed:
             self.running.remove(work)
             work.make = lambda _: None  # it may hold a model, or a visitor's files
-            if not isinstance(error, CancelledError):
+            if not isinstance(error, Abandoned):
                 self.done[work.key], spent = work, time.monotonic() - work.began
                 self.seconds[work.kind] = (self.seconds.get(work.kind, spent) + spent) / 2
             work.result.set_exception(error) if error else work.result.set_result(result)
