@@ -6,6 +6,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+import torch
 import transformers
 
 import explorer
@@ -39,6 +40,7 @@ def written_by_transformers(model: explorer.Model, sources: list[str]) -> list[s
 
 
 def run() -> Rows:
+    torch.set_num_threads(1)  # as a run in the app has on two cores
     data, test = sample("train", PAIRS), sample("test", TESTED)
 
     def train(**settings: Any) -> tuple[explorer.Model, float, int]:

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch.nn.functional import cross_entropy
 
+import explorer
 from benchmarks.peers import TorchTransformer
 from benchmarks.timing import HEADER, THREADS, Rows, race, row, seconds
 from explorer.data.processor import Processor, Source
@@ -23,7 +24,6 @@ from explorer.tasks.base import DataRequest, Example
 from explorer.training.batches import counts, make_batch
 from explorer.training.plan import make_plan
 from explorer.training.step import EagerStep, GraphedStep
-from explorer.training.trainer import Run
 
 warnings.filterwarnings("ignore", message=".*nested.tensor")
 CONFIG = make_plan("reverse").model
@@ -72,15 +72,13 @@ def peer_to_99(seed: int) -> float:
     raise RuntimeError("the peer never reached 99%")
 
 
-def ours_to_99(seed: int) -> tuple[float, float]:
-    """Until AR and NAT both reach the mark, checked at each report, and the whole default run. It must end there."""
-    run = Run(make_plan("reverse", seed=seed), DATASET, torch.device("cpu"))
-    checks = [
-        (progress.seconds, min(score.metrics["exact"] for score in run.checkpoint(scored=True).scores))
-        for progress in run.train()
-    ]
-    assert checks[-1][1] >= 99, (seed, checks)
-    return next(spent for spent, exact in checks if exact >= 99), run.seconds
+def ours_to_99(seed: int) -> float:
+    """The whole default run, from the call until the model is scored. AR and NAT must both end at the mark."""
+    started = time.perf_counter()
+    model = explorer.train("reverse", seed=seed, device="cpu", on_progress=lambda _: False)
+    spent = time.perf_counter() - started
+    assert min(score.metrics["exact"] for score in model.checkpoint.scores) >= 99, seed
+    return spent
 
 
 def identical_steps(
@@ -114,12 +112,11 @@ def run() -> Rows:
     ours = []
     for threads in THREADS:
         torch.set_num_threads(threads)
-        ours.append(tuple(map(statistics.median, zip(*map(ours_to_99, range(3)), strict=True))))
+        ours.append(statistics.median(map(ours_to_99, range(3))))
     step = race(*identical_steps(CONFIG, 15, 32, 13, "cpu"), rounds=40)
     spread = f"`nn.Transformer`, paper's recipe, AR only ({min(peer):.0f} to {max(peer):.0f} s)"
     return [
         HEADER,
-        row("`reverse` to 99%, AR and NAT", min(ours)[0], spread, statistics.median(peer), 10),
-        row("The same run, to its end", min(ours)[1], "as above", statistics.median(peer)),
+        row("`reverse` to 99%, AR and NAT", min(ours), spread, statistics.median(peer), 15),
         row("One identical step", step[0], "`nn.Transformer`, fused Adam", step[1]),
     ]

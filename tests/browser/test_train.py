@@ -42,6 +42,8 @@ def test_a_model_from_two_parallel_files_outlives_a_kill_and_its_next_run_goes_o
         expect(page.locator(".run")).to_contain_text("Interrupted. The model was last saved at step")
         page.locator(".run").get_by_role("button", name="Go on training").click()
         expect(page.locator(".run")).to_contain_text("of 9,000; about")
+    (record,) = (path for path in tmp_path.glob("home/models/*/*.json") if "9000" in path.read_text())
+    assert "worker_died" not in record.read_text(), "closing the app is no failure of the run"
 
 
 def train(page, steps):

@@ -196,6 +196,8 @@ class Jobs:
             ending = failure(Message("error.run_failed", {"cause": str(error)[:300]}))
         job.prepared.set()
         watcher.join()
+        if not threading.main_thread().is_alive():  # the app is closing: the run has not failed, but is interrupted
+            raise SystemExit
         ending = failure(job.cut_short) if job.cut_short else ending
         if ending["status"] == "finished" and not job.earlier:
             self.pace = (2 + job.report["progress"]["seconds"]) / job.effort
