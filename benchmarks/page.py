@@ -39,7 +39,7 @@ def steps(page: Page) -> list[float]:
 def switches(page: Page, heads: list[str]) -> list[float]:
     """Until the large heatmap holds the head, fetched or not."""
     page.get_by_role("tab", name="Attention").click()
-    page.locator(".kinds button").last.click()
+    page.get_by_role("button", name="Cross-attention", exact=True).click()
     read = (
         "(e => e?.spec ? (window.last = e.ariaLabel + e.spec.values[1]) : window.last)"
         "(document.querySelector('.enlarged div.heatmap'))"
