@@ -87,7 +87,7 @@ def ask(name, args=None):
 
 scene["model"] = ask("load_named", ["mine"]).set["model"]
 assert len(ask("trace").data["lanes"][0]["frames"]) == 2
-assert "Decodificar" in str(ask("header").nodes) and "def in_attention" in str(ask("inside").nodes)
+assert "Decodificar" in str(ask("header").nodes) and "['in_attention']" in str(ask("inside").nodes)
 assert all(word in str(ask("train").nodes) for word in ("task.double", "choice.alibi"))
 ask("cell"), ask("ablation")
 """

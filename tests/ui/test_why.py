@@ -58,7 +58,7 @@ def test_work_past_the_budget_is_made_coarser_or_refused(visitor, monkeypatch):
     page = visitor(model="speech", language="zh")
     (fine,) = heatmaps(shown(page, method="occlusion"))[1].values()
     monkeypatch.setattr("explorer.analysis.answers.Answer.multiplications", 10**12 // 8)
-    page.site.background.works.kept.clear()
+    page.site.background.done.clear()
     (coarse,) = heatmaps(shown(page))[1].values()
     assert len(set(coarse)) <= 8 < len(set(fine))
     page.set({"language": "en"})

@@ -18,8 +18,6 @@ const TOKENS = [
 /** @type {Glossary} */
 let glossary = {};
 let pattern = /$^/g;
-/** @type {WeakMap<Element, boolean>} */
-const isProse = new WeakMap();
 
 /** What stands in quotation marks is a token or the user's text, and is passed over. @param {Glossary} given */
 export function setGlossary(given) {
@@ -34,8 +32,7 @@ export function setGlossary(given) {
  * @type {(element: Element, children: (PageNode | string)[]) => (PageNode | string)[]}
  */
 export function withTerms(element, children) {
-  if (!isProse.has(element)) isProse.set(element, element.matches(PROSE));
-  if (!isProse.get(element)) return children;
+  if (!children.some((child) => typeof child === "string") || !element.matches(PROSE)) return children;
   const seen = new Set();
   return children.map((child) => {
     if (typeof child !== "string") return child;
