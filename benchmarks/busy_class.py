@@ -6,7 +6,6 @@ import statistics
 import tempfile
 import time
 import urllib.request
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -18,7 +17,7 @@ import psutil
 import explorer
 from benchmarks.classroom import Visitor, component_of
 from benchmarks.serving import served
-from benchmarks.timing import Rows, p95, show
+from benchmarks.timing import Rows, p95, seconds, show
 from explorer.data.audio import as_wav
 from explorer.tasks.speech import spoken_example
 from explorer.tasks.tatoeba import own_sentences
@@ -80,12 +79,6 @@ def megabytes(app: psutil.Process) -> float:
     return total / 1e6
 
 
-def timed(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
-
-
 def run() -> Rows:
     rng, lessons = random.Random(0), read_lessons()
     steps = [step.show.model_dump(mode="json") for lesson in lessons.values() for step in lesson.steps if step.show]
@@ -116,12 +109,12 @@ def run() -> Rows:
         def heavy(number: int) -> tuple[str, float]:
             kinds = (Student.compare, Student.rank, Student.attribute, Student.wide_beam, Student.whisper)
             time.sleep(began + 10 - time.monotonic())
-            return (kind := kinds[number % len(kinds)]).__name__, timed(lambda: kind(students[number], number))
+            return (kind := kinds[number % len(kinds)]).__name__, seconds(lambda: kind(students[number], number))
 
         light = [pool.submit(follow, it, rng.uniform(0, PAUSE), rng.randrange(len(steps))) for it in students]
         slow, loads, memory = [pool.submit(heavy, number) for number in range(HEAVY)], [], []
         while not all(future.done() for future in (*light, *slow)):
-            loads.append(timed(lambda: urllib.request.urlopen(address, timeout=30).read()))
+            loads.append(seconds(lambda: urllib.request.urlopen(address, timeout=30).read()))
             memory.append(megabytes(app))
             time.sleep(1)
         busy, waits = [time for future in light for time in future.result()], [future.result() for future in slow]
