@@ -211,3 +211,7 @@ def test_a_head_switched_off_is_not_blamed_for_a_forced_token(visitor):
     page.set({"lanes.0.per_input": {"prefix": "627"}})
     rows = [text_of([node]).replace(" ", "") for node in walk(page.ask("ablation").nodes) if node[0] == "tr"]
     assert len(rows) == 3 and all("627" in row for row in rows[1:])
+
+
+def test_a_bundled_model_that_was_trained_in_stages_shows_no_fine_tuning_panel(visitor):
+    assert visitor(model="translate").ask("tuning").nodes == []

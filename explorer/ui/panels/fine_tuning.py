@@ -89,7 +89,8 @@ def tuning(visit: Visit) -> Reply:
         checkpoint = visit.checkpoint
     except (Pending, ExplorerError):  # the trace's request says why
         return Reply([])
-    if not (start := checkpoint.training and checkpoint.training.start):
+    start = checkpoint.training and checkpoint.training.start
+    if not start or visit.model_name in visit.site.bundled:  # a bundled model's earlier stage is not kept
         return Reply([])
     card = h(
         "div.card#tuning",
