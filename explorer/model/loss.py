@@ -71,9 +71,11 @@ class Loss(nn.Module):
     def blank_loss(self, batch: Batch, memory: Memory, mode: Mode) -> Tensor:
         states = self.model.decode(batch.nat_read, memory, mode, batch.nat_read != self.model.pad)
         if mode is Mode.CTC:
-            slots = batch.nat_read.count_nonzero(dim=1)
-            return ctc_loss(self.model.embedding.logits(states), slots, batch.nat_answers, batch.lengths)
+            return self.slot_loss(states, batch.nat_read.count_nonzero(dim=1), batch)
         return self.token_loss(states, batch.nat_answers)
+
+    def slot_loss(self, states: Tensor, slots: Tensor, batch: Batch) -> Tensor:
+        return ctc_loss(self.model.embedding.logits(states), slots, batch.nat_answers, batch.lengths)
 
     def length_loss(self, batch: Batch, memory: Memory) -> Tensor:
         return cross_entropy(self.model.length_predictor(memory), batch.lengths, reduction="sum")

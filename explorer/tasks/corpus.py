@@ -64,8 +64,12 @@ class Corpus(Dataset):
     def pool(self, batch_size: int) -> int:
         return min(max(len(self.training) // (8 * batch_size), 1), 100)
 
+    def texts(self) -> list[str]:
+        """To learn a vocabulary from."""
+        return [text for pair in self.training for text in pair[:2]]
+
     def learn_tokenizer(self) -> Tokenizer:
-        return learn_tokenizer([text for pair in self.training for text in pair[:2]], self.options)
+        return learn_tokenizer(self.texts(), self.options)
 
     def keep_fitting(self, processor: Processor) -> None:
         limit, had_training = processor.most_tokens, bool(self.training)

@@ -39,15 +39,15 @@ class Translation(Corpus):
         return Pair(as_someone_types(source, rng), target, pair.line, pair.file, pair.language)
 
     def texts(self) -> list[str]:
-        """To learn a vocabulary from: as they will be drawn, and with every character of the originals."""
-        texts, rng = [text for pair in self.training for text in pair[:2]], Random(0)
+        """As they will be drawn, and with every character of the originals."""
+        texts, rng = super().texts(), Random(0)
         if not self.options.augment:
             return texts
         return [text for pair in self.training for text in self.varied(pair, rng)[:2]] + sorted(set().union(*texts))
 
     def learn_tokenizer(self) -> Tokenizer:
         if not self.from_english:
-            return learn_tokenizer(self.texts(), self.options)
+            return super().learn_tokenizer()
         plain = learn_tokenizer(self.texts(), replace(self.options, tokenizer="sentencepiece"))
         assert isinstance(plain, Subwords)
         return Directed.of(plain, list(dict.fromkeys(WRITES[pair.language] for pair in self.training)))

@@ -40,7 +40,7 @@ def own_symbols(dataset: Dataset) -> Symbols:
 
 def texts_of(dataset: Dataset) -> list[str]:
     if isinstance(dataset, Corpus):
-        return [text for pair in dataset.training for text in pair[:2]]
+        return dataset.texts()
     return [it.text for it in dataset.training] if isinstance(dataset, Recordings) else own_symbols(dataset).symbols
 
 

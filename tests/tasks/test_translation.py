@@ -13,7 +13,7 @@ from explorer.options import DataOptions
 from explorer.tasks import TASKS, tatoeba
 from explorer.tasks.base import DataRequest
 from explorer.tasks.languages import translator_for
-from explorer.tasks.variation import as_someone_types, careless, with_other_words
+from explorer.tasks.variation import as_someone_types, careless, in_numerals, with_other_words
 
 seeds = st.integers(0, 10**6)
 
@@ -41,6 +41,17 @@ def test_both_sides_get_the_same_other_name_and_number(seed):
     name, number = re.fullmatch(r"(.+)'s (\d+) tomatoes\.", english).groups()
     assert spanish == f"Los {number} tomates de {name}." and int(number) > 1
     assert as_someone_types(spanish, Random(seed)).strip()
+
+
+def test_chinese_numerals():
+    assert list(map(in_numerals, (2, 7, 10, 12, 20, 23, 99))) == ["两", "七", "十", "十二", "二十", "二十三", "九十九"]
+
+
+@given(seeds)
+def test_a_chinese_number_changes_on_both_sides_and_a_weekday_stays(seed):
+    english, chinese = with_other_words("Wednesday, three books.", "星期三，三本书。", "cmn", Random(seed))
+    number = re.fullmatch(r"Wednesday, (\w+) books\.", english)[1].replace("three", "3")
+    assert chinese in (f"星期三，{number}本书。", f"星期三，{in_numerals(int(number))}本书。")
 
 
 @given(seeds)

@@ -15,6 +15,7 @@ import explorer
 from explorer.data.tokenizers import BEGIN, BLANK, END, PAD
 from explorer.inference.speedups import cross_entropy as chunked
 from explorer.inference.speedups import speed_up
+from explorer.model.ctc import ctc_loss
 from explorer.model.loss import Loss
 from explorer.model.modes import Mode
 from explorer.options import Recipe
@@ -108,11 +109,28 @@ def test_the_chunked_loss_and_its_gradients_are_cross_entropys(smoothing, monkey
         torch.randint(50, (23,)),
     )
     losses = (
-        chunked.ProjectedCrossEntropy.apply(states, table, answers, smoothing),
+        chunked.projected_cross_entropy(states, table, answers, smoothing),
         cross_entropy(states @ table.T, answers, label_smoothing=smoothing, reduction="sum"),
     )
     torch.testing.assert_close(
         *[(loss, *torch.autograd.grad(3 * loss, [states, table])) for loss in losses], atol=1e-4, rtol=1e-4
+    )
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_ctc_loss_in_parts_equals_the_plain_one(seed):
+    """With so few tokens, targets repeat them, and some do not fit their slots."""
+    torch.manual_seed(seed)
+    states, table = torch.randn(9, 8, 6, requires_grad=True), torch.randn(12, 6, requires_grad=True)
+    lengths = torch.randint(1, 6, (9,))
+    slots = lengths + torch.randint(0, 4, (9,))
+    targets = torch.randint(4, 7, (9, 8)) * (torch.arange(8) < lengths[:, None])
+    losses = (
+        chunked.projected_ctc_loss(states, table, slots, targets, lengths),
+        ctc_loss(states @ table.T, slots, targets, lengths),
+    )
+    torch.testing.assert_close(
+        *[(loss, *torch.autograd.grad(3 * loss, [states, table])) for loss in losses], atol=1e-3, rtol=1e-4
     )
 
 

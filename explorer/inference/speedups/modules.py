@@ -12,12 +12,12 @@ from torch.nn.functional import linear as plain_linear
 from torch.nn.functional import scaled_dot_product_attention
 from torch.nn.modules.module import _global_forward_hooks, _global_forward_pre_hooks
 
-from explorer.inference.speedups.cross_entropy import ProjectedCrossEntropy
+from explorer.inference.speedups.cross_entropy import projected_cross_entropy, projected_ctc_loss
 from explorer.inference.speedups.products import FEW, LONG, linear, long_attention, suits_one_dnn
 from explorer.model.attention import CrossAttention, MultiHeadAttention, SelfAttention
 from explorer.model.embedding import Embedding
 from explorer.model.layers import AddAndNorm, DecoderLayer, EncoderLayer, FeedForward, GatedFeedForward
-from explorer.model.loss import Loss
+from explorer.model.loss import Batch, Loss
 from explorer.model.probe import Probe
 from explorer.model.transformer import Transformer
 
@@ -117,10 +117,20 @@ class QuickLoss(Quick, Loss):
             return super().token_loss(states, answers)
         scored = (answers.flatten() != self.model.pad).nonzero()[:, 0]
         states, answers = states.flatten(0, 1).index_select(0, scored), answers.flatten()[scored]
-        if embedding.output_bias is not None or len(embedding.table) > HUGE_VOCABULARY:
+        if not self.goes_in_parts():
             return super().token_loss(states[None], answers[None])
         scaled = states * embedding.output_scale
-        return ProjectedCrossEntropy.apply(scaled, embedding.projection, answers, self.label_smoothing)
+        return projected_cross_entropy(scaled, embedding.projection, answers, self.label_smoothing)
+
+    def slot_loss(self, states: Tensor, slots: Tensor, batch: Batch) -> Tensor:
+        if not (states.is_cpu and self.goes_in_parts()):
+            return super().slot_loss(states, slots, batch)
+        scaled, table = states * self.model.embedding.output_scale, self.model.embedding.projection
+        return projected_ctc_loss(scaled, table, slots, batch.nat_answers, batch.lengths)
+
+    def goes_in_parts(self) -> bool:
+        embedding = self.model.embedding
+        return embedding.output_bias is None and LARGE_VOCABULARY < len(embedding.table) <= HUGE_VOCABULARY
 
 
 class QuickSelfAttention(FusedAttention, SelfAttention): ...
