@@ -61,7 +61,8 @@ class Feed:
                 steps = range(step, min(step + AHEAD, self.recipe.steps))
                 self.teacher.write([e for at in steps for e in self.dataset.draw(self.recipe.seed, at * size, size)])
             pairs = self.draw(number * batches * size, batches * size)
-            pairs.sort(key=lambda pair: (len(pair[1]), len(pair[0])))
+            # Sources go up in length and down by turns, so that a batch that spans two target lengths pads little too.
+            pairs.sort(key=lambda pair: (len(pair[1]), len(pair[0]) * (-1) ** len(pair[1])))
             order = np.random.default_rng([self.recipe.seed, number, 1]).permutation(batches)
             self.pool = (number, [pairs[index * size : (index + 1) * size] for index in order])
         return self.pool[1][place]

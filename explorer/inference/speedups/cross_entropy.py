@@ -11,7 +11,7 @@ from torch import Tensor
 
 from explorer.model.ctc import EMPTY
 
-CELLS = 1 << 20  # logits at a time
+CELLS = 1 << 21  # logits at a time
 NEVER = -1e4  # a logit whose probability is 0
 
 
@@ -27,10 +27,9 @@ class Normaliser(torch.autograd.Function):
         rows, narrow = max(CELLS // len(table), 1), table.to(dtype)
         total, to_states, to_table = table.new_zeros(()), torch.empty_like(states), torch.zeros_like(table)
         for part, gradient in zip(states.to(dtype).split(rows), to_states.split(rows), strict=True):
-            logits = (part @ narrow.T).float()
+            logits = part @ narrow.T
             probabilities = logits.softmax(dim=-1)
-            total += (logits.amax(dim=-1) - probabilities.amax(dim=-1).log()).sum()
-            probabilities = probabilities.to(dtype)
+            total += (logits.amax(dim=-1).float() - probabilities.amax(dim=-1).float().log()).sum()
             gradient.copy_(probabilities @ narrow)
             to_table += probabilities.T @ part
         context.save_for_backward(to_states, to_table)

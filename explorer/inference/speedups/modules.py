@@ -14,6 +14,7 @@ from torch.nn.modules.module import _global_forward_hooks, _global_forward_pre_h
 
 from explorer.inference.speedups.cross_entropy import projected_cross_entropy, projected_ctc_loss
 from explorer.inference.speedups.products import FEW, LONG, linear, long_attention, suits_one_dnn
+from explorer.inference.speedups.short_attention import SHORT, short_attention
 from explorer.model.attention import CrossAttention, MultiHeadAttention, SelfAttention
 from explorer.model.embedding import Embedding
 from explorer.model.layers import AddAndNorm, DecoderLayer, EncoderLayer, FeedForward, GatedFeedForward
@@ -104,6 +105,8 @@ class FusedAttention(Quick, MultiHeadAttention):
             return super().attend(query, key, value, mask, bias, probe)
         if query.size(2) > LONG and mask is None and bias is None and suits_one_dnn(query):
             return long_attention(query / math.sqrt(query.size(-1)) if self.scaled else query, key, value)
+        if self.training and query.is_cpu and key.size(2) <= SHORT and bias is None:
+            return short_attention(query, key, value, mask, query.size(-1) ** -0.5 if self.scaled else 1.0)
         if bias is not None:
             mask = bias.to(query.dtype) if mask is None else bias.to(query.dtype).masked_fill(~mask, -math.inf)
         return scaled_dot_product_attention(query, key, value, mask, scale=None if self.scaled else 1.0)
