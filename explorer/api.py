@@ -133,8 +133,10 @@ class Model:
         `patch` replaces the tensors that it names, each by an array or by what a function makes of it.
         """
         engine, (name,) = self._offering([decoder])
-        encoded = engine.encode(engine.prompted(options).processor.read(source), as_heads(off), patch)
-        return Trace(**vars(engine.decode(encoded, name, options)), model=self.name, snapshot=self.checkpoint.snapshot)
+        with engine.on_few_threads():
+            encoded = engine.encode(engine.prompted(options).processor.read(source), as_heads(off), patch)
+            trace = engine.decode(encoded, name, options)
+        return Trace(**vars(trace), model=self.name, snapshot=self.checkpoint.snapshot)
 
     def score(
         self,
@@ -222,7 +224,7 @@ def load(name: PathLike | Module, device: str | None = None, *, tokenizer: Any =
     where = choose_device(device)
     checkpoint, loaded_as = open_model(name, tokenizer)
     warn(checkpoint.damage)
-    checkpoint.engine.network.to(where)
+    checkpoint.engine.move(where, insisted=device not in (None, "auto"))
     return Model(checkpoint, loaded_as)
 
 
@@ -262,7 +264,7 @@ def train(
 def as_teacher(given: Model | PathLike | None, device: str | None) -> Teacher | None:
     if not isinstance(given, Model | str | os.PathLike | None):
         raise ExplorerError("error.teacher_kind")
-    model = given if isinstance(given, Model | None) else load(given, device)
+    model = given if isinstance(given, Model | None) else load(given, str(choose_device(device)))
     return Teacher(model.checkpoint.engine, model.name) if model else None
 
 

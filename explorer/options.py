@@ -14,6 +14,8 @@ class Recipe(Checked):
     learning_rate: float = between(0, 100, default=0.01)  # at the end of the warm-up
     warmup: int = between(0, 100_000, default=20)
     schedule: Literal["linear", "paper"] = "linear"  # down to 0 at the last step, or as 1 / sqrt(step)
+    momentum: float = between(0, 0.99, default=0.9)  # Adam's β₁, and Muon's. A very short run does better with less.
+    embedding_rate: float = between(0.01, 10, default=1.0)  # with Muon: times the rate, for all that Adam still trains
     weight_decay: float = between(0, 1, default=0.0)
     initial_scale: float = between(0.01, 1, default=1.0)  # of the embeddings, and of what each sublayer adds
     label_smoothing: float = between(0, 0.5, default=0.0)

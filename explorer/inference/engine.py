@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -22,6 +23,7 @@ from explorer.inference.runner import Runner
 from explorer.inference.session import Session
 from explorer.inference.speedups.draft import drafter_of
 from explorer.inference.speedups.likeliest import Likeliest, only_compares
+from explorer.inference.threads import DECODING, at_most, threads_for
 from explorer.inference.trace import Output, Slot, Trace
 from explorer.messages import ExplorerError, Message
 from explorer.model.cache import Cache, Memory
@@ -84,6 +86,14 @@ class Engine:
     def small(self) -> bool:
         """Several threads gain little on one input."""
         return self.network.config.size() < SMALL
+
+    def on_few_threads(self) -> AbstractContextManager[None]:
+        """For work on one input."""
+        return at_most(threads_for(self.network.config.size(), DECODING))
+
+    def move(self, device: torch.device, insisted: bool) -> None:
+        """A GPU takes longer to start a small model's operations than a CPU takes to do them."""
+        self.network.to(device if insisted or not self.small else "cpu")
 
     @cached_property
     def bounds(self) -> Bounds:
@@ -207,7 +217,9 @@ class Engine:
         """For speed alone; see `speedups/draft.py`. The pass that checks the draft also gives its attention."""
         plain = type(decoder) is Greedy and runner.trusts_masks and not encoded.patches
         if plain and (drafter := drafter_of(self.network)):
-            session = self.session(replace(runner, network=drafter, cache=Cache()), decoder, encoded.source)
+            quickly = only_compares(decoder) and not self.processor.tokenizer.rules
+            drafting = replace(runner, network=drafter, cache=Cache(), only_likeliest=quickly)
+            session = self.session(drafting, decoder, encoded.source)
             read, probe = (session.begin, *decoder.decode(session))[: session.limit], Probe(("weights",))
             runner.foresee(read, probe)
             encoded.last = (read, Mode.AR), {kind: encoded.stack(kind, probe.seen) for kind in ("decoder", "cross")}
@@ -227,7 +239,8 @@ class Engine:
             return dict(zip(batch, decode_together(decoder, sessions, runner), strict=True))
 
         each = side_by_side if self.small and self.network.embedding.table.is_cpu else map
-        done = each(decode, list(batches(sources, first, decoder.breadth, pads=not parts_of(self.network))))
+        with self.on_few_threads() if len(sources) == 1 else nullcontext():
+            done = each(decode, list(batches(sources, first, decoder.breadth, pads=not parts_of(self.network))))
         outputs = {index: output for batch in done for index, output in batch.items()}
         return [outputs[index] for index in sorted(outputs)]
 

@@ -11,7 +11,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from explorer.data.tokenizers import PAD, Tokenizer
+from explorer.data.tokenizers import BLANK, PAD, Tokenizer
 from explorer.inference.patches import trusts_masks
 from explorer.inference.pauses import BEFORE_A_PASS
 from explorer.model.cache import Cache, Memory
@@ -83,9 +83,15 @@ class Runner:
 
     def logits(self, questions: Sequence[Question]) -> tuple[int, Tensor]:
         """The first position that was computed, and [read, position from there, vocabulary]."""
-        mode, reads = questions[0].mode, [read for question in questions for read in question.reads]
+        reads = [read for question in questions for read in question.reads]
         if self.foreseen and reads == [self.foreseen[0][: len(reads[0])]]:
             return questions[0].start, self.foreseen[1][:, questions[0].start : len(reads[0])]
+        start, _, states = self.states(questions)
+        return start, self.network.embedding.logits(states).float()
+
+    def states(self, questions: Sequence[Question]) -> tuple[int, Tensor, Tensor]:
+        """The first position that was computed, the tokens that were read, and [read, position from there, width]."""
+        mode, reads = questions[0].mode, [read for question in questions for read in question.reads]
         memory = self.memory_of([question.source for question in questions for _ in question.reads])
         caches = mode is Mode.AR and self.trusts_masks
         start, width = self.rewind(questions) if caches else 0, max(map(len, reads))
@@ -96,11 +102,23 @@ class Runner:
         else:
             start = min(question.start for question in questions)
             states = self.network.decode(tokens, memory, mode, tokens != PAD, probe=self.probe)[:, start:]
-        return start, self.network.embedding.logits(states).float()
+        return start, tokens, states
+
+    def fill_blanks(self, questions: Sequence[Question]) -> list[LogProbabilities]:
+        """[read, slot, 2]: each blank's likeliest token and its log-probability. Other slots are not worked out."""
+        _, tokens, states = self.states(questions)
+        blank = tokens == BLANK
+        logits = self.network.embedding.logits(states[blank])[None].float().log_softmax(dim=-1).cpu().numpy()
+        strike_out(logits, self.tokenizer, Mode.EXACT)
+        found, best = np.zeros((*tokens.shape, 2), np.float32), logits[0].argmax(axis=-1)
+        found[blank.cpu().numpy()] = np.stack([best, logits[0, range(len(best)), best]], axis=-1)
+        return np.split(found, np.cumsum([len(question.reads) for question in questions[:-1]], dtype=int))
 
     def answer(self, questions: Sequence[Question]) -> list[LogProbabilities]:
         """[read, position from its `start`, vocabulary] for each question. They must all be of one mode."""
         BEFORE_A_PASS.get()()
+        if self.only_likeliest and questions[0].mode is Mode.EXACT:
+            return self.fill_blanks(questions)
         start, logits = self.logits(questions)
         found, answers, row = self.distribution(logits, questions[0].mode, start), [], 0
         for question in questions:

@@ -62,7 +62,7 @@ class Session(Model):
 
     def fill_each(self, outputs: Sequence[Tokens]) -> list[Tensor]:
         answers = self.one_pass(Mode.EXACT, list(map(tuple, outputs)), 0)
-        return [torch.from_numpy(answer[: len(slots)]) for answer, slots in zip(answers, outputs, strict=True)]
+        return [self.as_answer(answer[: len(slots)]) for answer, slots in zip(answers, outputs, strict=True)]
 
     def one_pass(self, mode: Mode, reads: list[tuple[int, ...]], start: int) -> LogProbabilities:
         """[read, position from `start`, vocabulary]"""

@@ -14,7 +14,7 @@ from explorer.own_code.function import CodeError
 from explorer.storage.checkpoint import Score
 from explorer.tasks.base import Example
 from explorer.tasks.seen import sound_key
-from explorer.training.evaluation import comparable, evaluate
+from explorer.training.evaluation import TIMED, comparable, evaluate
 from explorer.training.held_out import HeldOut
 
 SWEEPS = {"mask-predict": ("passes", (1, 2, 3, 5, 10)), "beam": ("width", (1, 2, 4, 8))}
@@ -77,8 +77,7 @@ def compare(
     swept: str,
     metrics: Sequence[str],
     count: int,
-    timed: int,
-    on_progress: Callable[[int, int], object] = lambda done, total: None,
+    on_progress: Callable[[int, int, Comparison], object] = lambda *_: None,
 ) -> Comparison:
     examples = [replace(example, group="") for example in unseen_by_all(entrants)[:count]]
     found = Comparison([it.name for it in entrants], examples, swept, notes=entrants[0].test.notes)
@@ -90,11 +89,11 @@ def compare(
     read = {it.engine.processor.audio: it.engine.processor for it in entrants}  # sound is made into features only once
     heard = {audio: [replace(e, source=it.read(e.source)) for e in examples] for audio, it in read.items() if audio}
     for done, (place, entrant, decoder) in enumerate(work):
-        on_progress(done, len(work))
+        on_progress(done, len(work), replace(found, entries=list(found.entries)))
         audio = entrant.engine.processor.audio
         try:
             one = evaluate(
-                entrant.engine, heard[audio] if audio else examples, [decoder], metrics, timed, off=entrant.off
+                entrant.engine, heard[audio] if audio else examples, [decoder], metrics, TIMED, off=entrant.off
             )
         except CodeError as error:  # one decoder of the user's does not stop the others
             if error.function != getattr(decoder, "own", None):

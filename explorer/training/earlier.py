@@ -13,7 +13,7 @@ from explorer.tasks.base import DataRequest, Dataset
 
 def stored_settings(training: Training) -> dict[str, Any]:
     """A setting that did not exist yet gets the value that does what was done then."""
-    settings = {"ctc": False, "augment": False, **training.settings}
+    settings = {"ctc": False, "augment": False, "momentum": 0.9, "embedding_rate": 1.0, **training.settings}
     if "initial_scale" not in settings:  # at that time, Adam ignored the weight decay
         settings |= {"initial_scale": 1.0} | ({"weight_decay": 0.0} if settings.get("optimizer") == "adam" else {})
     return settings

@@ -19,7 +19,7 @@ from explorer.tasks.base import Example
 from explorer.training.held_out import HeldOut, task_of
 from explorer.training.metrics import INTERVALS, METRICS
 
-TIMED = 30
+TIMED = 15  # examples that are also decoded one at a time
 CHUNK = 256  # examples between two reports of progress
 
 
@@ -43,6 +43,12 @@ def stopwatch(engine: Engine, source: Source, decoder: Decoder, off: Sequence[He
     started = time.perf_counter()
     (output,) = engine.predict([source], decoder, off=off)
     return len(output.tokens), 1000 * (time.perf_counter() - started)
+
+
+def of_all_lengths(sources: Sequence[Source], count: int) -> list[Source]:
+    """Evenly spread from short to long, so that a few have the median of all."""
+    ordered, count = sorted(sources, key=len), min(count, len(sources))
+    return [ordered[(2 * place + 1) * len(ordered) // (2 * count)] for place in range(count)]
 
 
 def evaluate(
@@ -71,7 +77,7 @@ def evaluate(
                 on_progress(done + len(outputs), len(examples) * len(decoders))
             done += len(outputs)
             texts = [engine.processor.tokenizer.join(output.tokens) for output in outputs]
-            times = [stopwatch(engine, source, decoder, off) for source in sources[:timed]]
+            times = [stopwatch(engine, source, decoder, off) for source in of_all_lengths(sources, timed)]
             found.texts.setdefault(decoder.name, []).extend(texts)
             found.times.setdefault(decoder.name, []).extend(times)
             score = Score(

@@ -14,7 +14,6 @@ from torch.optim.adam import adam
 from explorer.model.transformer import Transformer
 from explorer.options import Recipe
 
-MOMENTUM = 0.9
 NEW_TOKEN_RATE = 0.01
 
 
@@ -35,6 +34,9 @@ class Optimizer:
     ) -> None:
         device = network.embedding.table.device
         self.rate, self.decay, self.dtype = torch.zeros((), device=device), recipe.weight_decay, dtype
+        if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported():  # Newton-Schulz needs few digits
+            self.dtype = torch.bfloat16
+        self.momentum, self.share = recipe.momentum, recipe.embedding_rate if recipe.optimizer == "muon" else 1.0
         self.capturable = device.type not in ("cpu", "mps")
         self.parameters: list[Tensor] = [weight for weight in network.parameters() if weight.requires_grad]
         stacks = nn.ModuleList(filter(None, [network.audio, network.encoder, network.decoder]))
@@ -55,7 +57,7 @@ class Optimizer:
         # In fine-tuning, a rate that spares what the model knows is too slow for the rows of its new tokens.
         grown = known_tokens is not None and known_tokens < len(network.embedding.table)
         self.new_rows = [weight.detach()[known_tokens:] for weight in network.embedding.parameters() if grown]
-        self.haste = max(NEW_TOKEN_RATE / (recipe.learning_rate or math.inf), 1)
+        self.haste = max(NEW_TOKEN_RATE / (self.share * recipe.learning_rate or math.inf), 1)
 
     def state(self) -> dict[str, Tensor]:
         """The tensors themselves: copy into them to restore."""
@@ -73,8 +75,8 @@ class Optimizer:
             torch._foreach_mul_(self.matrices, 1 - self.decay * self.rate)
         for group, momentum in zip(self.groups, self.momenta, strict=True):
             gradient = torch.stack([of[weight] for weight in group])
-            momentum.lerp_(gradient, 1 - MOMENTUM)
-            update = orthogonalise(gradient.lerp_(momentum, MOMENTUM).flatten(2), self.dtype)
+            momentum.lerp_(gradient, 1 - self.momentum)
+            update = orthogonalise(gradient.lerp_(momentum, self.momentum).flatten(2), self.dtype)
             size = 0.2 * max(update.shape[1:]) ** 0.5  # that of a typical Adam update, so one rate serves both
             torch._foreach_sub_(group, (update.reshape(gradient.shape) * size).mul_(self.rate).unbind())
         before = [rows.clone() for rows in self.new_rows]
@@ -88,9 +90,9 @@ class Optimizer:
             fused=True,
             capturable=self.capturable,
             amsgrad=False,
-            beta1=0.9,
+            beta1=self.momentum,
             beta2=0.98,
-            lr=self.rate if self.capturable else float(self.rate),
+            lr=self.share * (self.rate if self.capturable else float(self.rate)),
             weight_decay=0.0,
             eps=1e-9,
             maximize=False,

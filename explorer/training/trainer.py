@@ -13,6 +13,7 @@ from torch import Tensor
 from explorer.data.corpora import columns_of
 from explorer.data.processor import Processor
 from explorer.inference.engine import Engine
+from explorer.inference.threads import TRAINING, at_most, threads_for
 from explorer.messages import ExplorerError, Message
 from explorer.model.transformer import Transformer
 from explorer.own_code.parts import with_parts
@@ -152,7 +153,8 @@ class Run:
             due = self.size < LARGE or self.step >= good[0] + STEPS_BETWEEN_COPIES
             before, started = (self.step, self.copy_weights()) if due else good, time.perf_counter()
             self.whole = False
-            losses, tokens = self.train_a_while(coming, started)
+            with at_most(threads_for(self.size, TRAINING)):
+                losses, tokens = self.train_a_while(coming, started)
             elapsed = time.perf_counter() - started
             self.seconds += elapsed
             # A step measures its loss before it changes the weights. So a sane first loss shows that the weights

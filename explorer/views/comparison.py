@@ -80,6 +80,17 @@ def repeats(found: Comparison, say: Voice) -> Figure:
     return drawn
 
 
+def scores(found: Comparison, say: Voice) -> Node:
+    header, *body = score_table([entry.score for entry in found.entries], say)
+    rows = [[*header, say("table.options")]] + [
+        [name_of(found, entry, say), *row[1:], ", ".join(options_in_words(entry.decoder, say))]
+        for entry, row in zip(found.entries, body, strict=True)
+    ]
+    has_own = any(isinstance(entry.decoder, OwnDecoder) for entry in found.entries)
+    method = h("small", say("compare.method"), has_own and " " + say("code.passes"))
+    return h("div.card", table(rows, "table.numbers"), method)
+
+
 def comparison(found: Comparison, metric: str, open_case: OpenCase, say: Voice) -> list[Node]:
     if found.swept:
         figures = {"compare.sweep": sweep(found, metric, say), "compare.sweep_time": sweep(found, None, say)}
@@ -90,15 +101,8 @@ def comparison(found: Comparison, metric: str, open_case: OpenCase, say: Voice) 
             "compare.length": by_length(found, say),
             "compare.repeats": repeats(found, say),
         }
-    header, *body = score_table([entry.score for entry in found.entries], say)
-    rows = [[*header, say("table.options")]] + [
-        [name_of(found, entry, say), *row[1:], ", ".join(options_in_words(entry.decoder, say))]
-        for entry, row in zip(found.entries, body, strict=True)
-    ]
-    has_own = any(isinstance(entry.decoder, OwnDecoder) for entry in found.entries)
-    method = h("small", say("compare.method"), has_own and " " + say("code.passes"))
     return [
-        h("div.card", table(rows, "table.numbers"), method),
+        scores(found, say),
         h("div.grid.wide", (figure_card(say(key), say, figure=drawn, height=290) for key, drawn in figures.items())),
         h("div.card", h("h3", say("compare.cases")), cases(found, open_case, say)),
     ]

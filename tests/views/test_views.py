@@ -297,7 +297,7 @@ def test_figures_are_valid_plotly_and_names_stay_text(load):
     checkpoint = load("two-answers").checkpoint
     engine, history = checkpoint.engine, checkpoint.history
     entrants = [Entrant(name, engine, held_out_data(checkpoint, [])) for name in ("a", "b")]
-    compared = [compare(entrants, swept, ["exact"], 8, 8) for swept in ("", "beam")]
+    compared = [compare(entrants, swept, ["exact"], 8) for swept in ("", "beam")]
     shown = [node for found in compared for node in comparison(found, "exact", lambda *_: {}, say)]
     figures = [node[1]["figure"] for node in walk(shown) if "figure" in node[1]]
     figures += [

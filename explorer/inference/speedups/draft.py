@@ -1,4 +1,4 @@
-"""A large model's token takes as long as fetching all its weights from memory, and 16-bit weights come twice as fast.
+"""Except in a toy model, a token takes as long as fetching all the weights, and 16-bit weights come twice as fast.
 
 So a copy with 16-bit matrices decodes first, and the model itself checks that whole draft in one pass. Every number
 in a trace is the model's own: from where the draft is wrong, decoding simply goes on token by token.
@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from explorer.inference.speedups.modules import Quick
 from explorer.model.transformer import Transformer
 
-WORTHWHILE = 20_000_000  # weights
+WORTHWHILE = 4_000_000  # weights
 HAS_KERNEL = "fbgemm" in torch.backends.quantized.supported_engines  # on x86
 COPIES: WeakKeyDictionary[Transformer, Transformer] = WeakKeyDictionary()
 MAKING = Lock()
@@ -26,9 +26,10 @@ class Rounded(Quick):
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
         self.packed = torch.ops.quantized.linear_prepack_fp16(weight, bias if bias is not None and bias.any() else None)
+        self.kernel = torch.ops.quantized.linear_dynamic_fp16.default._op  # its wrapper takes as long as it does
 
     def forward(self, x: Tensor) -> Tensor:
-        return torch.ops.quantized.linear_dynamic_fp16.default(x, self.packed)
+        return self.kernel(x, self.packed)
 
 
 def drafter_of(network: Transformer) -> Transformer | None:

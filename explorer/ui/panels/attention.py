@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from explorer.analysis.ranking import log_probability, rank_heads
+from explorer.analysis.ranking import Ranking, log_probability, rank_heads
 from explorer.inference.replay import Head
 from explorer.inference.trace import Trace
 from explorer.model.modes import Mode
@@ -67,13 +67,15 @@ def ablation(visit: Visit) -> Reply:
         buttons.append(h("button", label, act="switch_head", args="on" if head in off else "off"))
     pressed = str(visit.scene.ranking).lower()
     buttons.append(h("button", say("ablate.rank"), act="toggle", args="ranking", aria_pressed=pressed))
-    ranked = None
+    ranked: Any = None
     if visit.scene.ranking:
         try:
-            ranked = ranking(visit)
+            ranked = ranking_table(visit, ranking(visit))
         except Pending as pending:
-            ranked, again = h("p", say(pending.message)), pending.again
-    reveal = h("span", reveal="#ablation-panel", key=f"{off} {ranked and ranked[0]}") if off or ranked else None
+            so_far = bool(pending.so_far) and ranking_table(visit, pending.so_far)
+            ranked, again = [h("p", say(pending.message)), so_far], pending.again
+    shown = f"{off} {visit.scene.ranking} {bool(again)}"
+    reveal = h("span", reveal="#ablation-panel", key=shown) if off or ranked else None
     result = outcome(visit, lane) if off else h("small", say("ablate.hint"))
     return Reply([h("div.card", h("div.wraps", buttons, reveal), result, ranked)], again=again)
 
@@ -94,8 +96,7 @@ def outcome(visit: Visit, lane: Lane) -> Node:
     return table(rows)
 
 
-def ranking(visit: Visit) -> Node:
-    say = visit.say
+def ranking(visit: Visit) -> Ranking:
     trace = all_heads_on(visit)
     key = (
         "ranking",
@@ -105,7 +106,11 @@ def ranking(visit: Visit) -> Node:
         visit.scene.model_dump_json(include={"source", "clip", "prompt", "snapshot"}),
         repr(trace.decoder),
     )
-    ranked = visit.site.background.get(key, lambda report: rank_heads(trace, report), "wait.ranking")
+    return visit.site.background.get(key, lambda report: rank_heads(trace, report), "wait.ranking")
+
+
+def ranking_table(visit: Visit, ranked: Ranking) -> Node:
+    say, trace = visit.say, all_heads_on(visit)
     whole, causal = log_probability(trace, ()), trace.pick()[0] is Mode.AR
     worst = max(whole - ranked[0][1], 1e-6)
     rows: list[list[Any]] = [

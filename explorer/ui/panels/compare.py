@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 
 from explorer.data.audio import as_wav
 from explorer.messages import ExplorerError
@@ -22,11 +21,11 @@ from explorer.ui.state.visit import Visit
 from explorer.ui.state.visitors import Upload
 from explorer.ui.state.work import OnProgress, Pending
 from explorer.ui.store.records import DATA, TEST
-from explorer.views.comparison import comparison
+from explorer.views.comparison import comparison, scores
 from explorer.views.nodes import h, select
 from explorer.views.still import head_name
 
-EXAMPLES, TIMED = 120, 60
+EXAMPLES = 120
 FOR_LARGE_MODELS = 12
 MOST_RIVALS = 3
 
@@ -80,10 +79,9 @@ def evaluation(visit: Visit) -> Comparison:
     sweep, count = swept(visit), EXAMPLES if checkpoint.training else FOR_LARGE_MODELS
 
     def run(report: OnProgress) -> Comparison:
-        torch.set_num_threads(1)
         entrants = [Entrant(title, engine, held_out_data(checkpoint, files), off)]
         entrants += [Entrant(name, other.engine, held_out_data(other, files)) for name, other in others]
-        return comparing.compare(entrants, sweep, task_of(checkpoint).metrics, count, TIMED, report)
+        return comparing.compare(entrants, sweep, task_of(checkpoint).metrics, count, report)
 
     return visit.site.background.get((*subject(visit), visit.scene.comparing), run, "wait.compare")
 
@@ -129,7 +127,8 @@ def compare(visit: Visit) -> Reply:
     try:
         found = evaluation(visit)
     except Pending as pending:
-        return Reply([intro("compare.run", busy=True), h("p.card", say(pending.message))], again=pending.again)
+        so_far = [scores(pending.so_far, say)] if pending.so_far and pending.so_far.entries else []
+        return Reply([intro("compare.run", busy=True), h("p", say(pending.message)), *so_far], again=pending.again)
     except ExplorerError as error:
         return Reply([intro("compare.run"), h("p.note.error", say(error.message))])
     what = h("p#measured", h("b", measured(visit)), " ", " ".join(map(say, found.notes)).replace("`", ""))

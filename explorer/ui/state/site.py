@@ -147,7 +147,7 @@ class Site:
 
         def load() -> Checkpoint:
             checkpoint = read_checkpoint(path, name)
-            checkpoint.engine.network.to(self.device)
+            checkpoint.engine.move(self.device, insisted=False)
             return checkpoint
 
         with self.loading.get(path, threading.Lock):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Mapping
 from concurrent.futures import Future
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from cachetools import LRUCache
 
@@ -14,17 +14,22 @@ from explorer.inference.pauses import BEFORE_A_PASS
 from explorer.messages import ExplorerError, Message
 
 T = TypeVar("T")
-OnProgress = Callable[[int, int], None]
 MOST_WAITING, MOST_FOR_ONE = 200, 6
 PATIENCE = 6.0  # seconds for which work goes on after the last page has stopped asking for it
+
+
+class OnProgress(Protocol):
+    def __call__(self, done: int, total: int, so_far: Any = None, /) -> None:
+        """`so_far` is what a page can already show. The work must not change it afterwards."""
 
 
 class Pending(Exception):
     """Not ready yet: the page shows the message and asks again."""
 
-    def __init__(self, message: Message, seconds: float = 0) -> None:
+    def __init__(self, message: Message, seconds: float = 0, so_far: Any = None) -> None:
         """The longer the wait in `seconds`, the less often it asks, or a queue's asking would itself be heavy."""
         self.message, self.again = message, round(min(max(200 * seconds, 300), 2500))
+        self.so_far = so_far
 
 
 class Abandoned(BaseException):
@@ -53,6 +58,7 @@ class Work:
     patience: float
     result: Future[Any] = field(default_factory=Future)
     share: float = 0.0
+    so_far: Any = None
     began: float = 0.0
     asked: float = field(default_factory=time.monotonic)
 
@@ -129,7 +135,7 @@ class WorkQueue:
                 seconds = sum(map(self.seconds_left, ahead)) / self.at_a_time
                 raise Pending(Message("wait.queued", {"ahead": len(ahead), "seconds": max(seconds, 1)}), seconds)
         spent = time.monotonic() - work.began if work.began else 0
-        raise Pending(Message(work.kind, {**values, "share": work.share, "seconds": spent}))
+        raise Pending(Message(work.kind, {**values, "share": work.share, "seconds": spent}), so_far=work.so_far)
 
     def seconds_left(self, work: Work) -> float:
         spent = time.monotonic() - work.began if work.began else 0
@@ -153,9 +159,9 @@ class WorkQueue:
             if work.abandoned:
                 raise Abandoned
 
-        def report(done: int, total: int) -> None:
+        def report(done: int, total: int, so_far: Any = None) -> None:
             pause()
-            work.share = done / total if total else 0
+            work.share, work.so_far = done / total if total else 0, so_far
 
         ASKER.set(Asker(work.owner))
         BEFORE_A_PASS.set(pause)
@@ -166,7 +172,7 @@ class WorkQueue:
             error = raised
         with self.changed:
             self.running.remove(work)
-            work.make = lambda _: None  # it may hold a model, or a visitor's files
+            work.make, work.so_far = lambda _: None, None  # they may hold a model, or a visitor's files
             if not isinstance(error, Abandoned):
                 self.done[work.key], spent = work, time.monotonic() - work.began
                 self.seconds[work.kind] = (self.seconds.get(work.kind, spent) + spent) / 2
