@@ -23,6 +23,7 @@ DECIBELS = 50.0  # kept below the loudest cell; anything fainter counts as silen
 SLACK = 0.25  # seconds past a limit that are cut off, not refused: encoders such as AAC add a little silence
 # A playlist named .wav could otherwise make FFmpeg open other files or addresses.
 CONTAINERS = {"format_whitelist": "wav,w64,flac,mp3,ogg,mov,matroska,aac,aiff,caf", "protocol_whitelist": "none"}
+CONTAINERS["max_size"] = "65536"  # bytes of a WAV file at a time; the usual few hundred cost a third of the reading
 
 
 @dataclass(frozen=True)
@@ -140,7 +141,8 @@ def find_speech(power: Tensor, margin: int = 15) -> slice | None:
     sounding = energy[energy > energy.max() * 1e-7]  # recorders pad with digital silence, which is not the room
     if len(sounding) < 8:
         return None
-    room, peak = np.quantile(sounding, 0.1), energy.max()
+    ordered = np.sort(sounding)  # `np.quantile` takes ten times as long, and training calls this for every clip
+    room, peak = np.interp(0.1 * (len(ordered) - 1), np.arange(len(ordered)), ordered), ordered[-1]
     if peak < 3 * room:
         return None
     loud = np.flatnonzero(energy > max(2.5 * room, peak / 1000))

@@ -12,6 +12,8 @@ from torch import Tensor
 from explorer.data.audio import AudioConfig, find_speech, log_mel, power_spectrum, to_mel
 from explorer.data.processor import Source
 
+SLOPE = np.linspace(-1, 1, 8)
+
 
 @cache
 def white_noise(config: AudioConfig) -> Tensor:
@@ -22,8 +24,9 @@ def white_noise(config: AudioConfig) -> Tensor:
 
 def colouring(rng: np.random.Generator, bands: int, tilt: float, ripple: float) -> Tensor:
     """[band]: a smooth random gain, with a slope and bumps of about so many decibels."""
-    knots = rng.normal(0, ripple, 8) + np.linspace(-1, 1, 8) * rng.normal(0, tilt)
-    return torch.tensor(10 ** (np.interp(np.linspace(0, 7, bands), range(8), knots) / 10), dtype=torch.float32)
+    knots = rng.normal(0, ripple, len(SLOPE)) + SLOPE * rng.normal(0, tilt)
+    decibels = np.interp(np.arange(bands) * 2 / (bands - 1) - 1, SLOPE, knots)
+    return torch.from_numpy((10 ** (decibels / 10)).astype(np.float32))
 
 
 def echo(power: Tensor, rng: np.random.Generator) -> Tensor:
@@ -31,7 +34,7 @@ def echo(power: Tensor, rng: np.random.Generator) -> Tensor:
     delays = torch.arange(24, 0, -1)
     tail = rng.uniform(0.01, 0.15) * rng.uniform(0.6, 0.85) ** delays
     earlier = torch.nn.functional.pad(power, (0, 0, len(delays), -1)).unfold(0, len(delays), 1)
-    return power + earlier @ tail
+    return power + (earlier.mT * tail[:, None]).sum(dim=1)
 
 
 def knock(power: Tensor, rng: np.random.Generator) -> None:

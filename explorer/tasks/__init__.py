@@ -30,8 +30,19 @@ TRANSLATE = {
 # One-pass NAT stumbles on the third.
 SENTENCES = ("Mi hermana tiene un gato negro.", "O gato está dormindo na cozinha.", "我们明天去公园。")
 IN_ENGLISH = ("The cat is sleeping in the kitchen.", "My sister lost her book.", "We are going to the park tomorrow.")
+STORIES = (
+    "The cat went to the garden. The dog ran to the barn. Where is the cat?",
+    "The fox ran to the river. The fox went to the park. Where is the fox?",
+    "The owl went to the attic. The hen ran to the barn. Where is the hen?",
+)
 DIGITS = {"steps": 200, "position_base": 10}
-QUICK = {"steps": 150, "learning_rate": 0.025, "weight_decay": 0.3, "initial_scale": 0.2}
+# With Muon, a short run does best with a high rate, little momentum, slow embeddings and small first weights.
+BRISK = {"learning_rate": 0.02, "momentum": 0.8, "embedding_rate": 0.3, "weight_decay": 0.2, "initial_scale": 0.3}
+QUICK = BRISK | {"steps": 90, "warmup": 8, "learning_rate": 0.03, "momentum": 0.75, "weight_decay": 0.3}
+QUICK |= {"embedding_rate": 0.4, "initial_scale": 0.2}
+ADD = {"steps": 2000, "weight_decay": 0.1, "positions": "learned", "position_base": 20}
+DATES = {"steps": 600, "positions": "learned"}
+QA = {"steps": 1500, "batch_size": 48, "encoder_layers": 1, "heads": 8, "positions": "learned", "position_base": 20}
 BLACKBOARD = {
     "encoder_layers": 1,
     "decoder_layers": 1,
@@ -73,25 +84,17 @@ ALL = [
     Task("translate-english", FROM_ENGLISH.load, TRANSLATE, IN_ENGLISH, TEXT_METRICS),
     toy("copy", DIGITS, ("3141592", "8675309", "112233"), **QUICK),
     toy("reverse", DIGITS, ("3141592", "20270102", "112233"), **QUICK),
-    toy("sort", {"steps": 600}, ("3141592", "90210", "7474747")),
-    toy("add", {"steps": 2000, "weight_decay": 0.1, "position_base": 20}, ("128+367", "999+1", "58+476")),
-    toy("dates", {"steps": 600, "positions": "learned"}, ("3 March 2021", "Mar 3rd, 2021", "21st of July 1969")),
-    toy(
-        "qa",
-        {"steps": 1500, "batch_size": 48, "heads": 8, "position_base": 20, "learning_rate": 0.006},
-        (
-            "The cat went to the garden. The dog ran to the barn. Where is the cat?",
-            "The fox ran to the river. The fox went to the park. Where is the fox?",
-            "The owl went to the attic. The hen ran to the barn. Where is the hen?",
-        ),
-    ),
-    toy("two-answers", {"steps": 700}, ("3141592", "86753", "902418")),
+    toy("sort", {"steps": 600}, ("3141592", "90210", "7474747"), **BRISK, steps=270),
+    toy("add", ADD, ("128+367", "999+1", "58+476"), **BRISK | {"weight_decay": 0.1}, steps=1150),
+    toy("dates", DATES, ("3 March 2021", "Mar 3rd, 2021", "21st of July 1969"), **BRISK, steps=300),
+    toy("qa", QA, STORIES, steps=950, learning_rate=0.015, embedding_rate=0.3),
+    toy("two-answers", {"steps": 700}, ("3141592", "86753", "902418"), **BRISK, steps=330),
     toy("blackboard", BLACKBOARD, ("el gato negro", "un pato blanco", "el lobo")),
     spoken_digits("speech", hears="en", writes="en"),
     spoken_digits("speech-translate", hears="en", writes="zh"),
     spoken_digits("speech-mandarin", hears="cmn", writes="zh"),
-    Task("pairs", load_pairs, PAIRS, metrics=("exact", "chrf", "bleu")),
-    Task("recordings", load_recordings, SPEECH | {"max_length": 256}, metrics=SPEECH_METRICS, listens=True),
+    Task("pairs", load_pairs, PAIRS, metrics=("exact", "chrf", "bleu"), pace=40),
+    Task("recordings", load_recordings, SPEECH | {"max_length": 256}, metrics=SPEECH_METRICS, listens=True, pace=70),
 ]
 TASKS = {task.name: task for task in ALL}
 # For the pairs that a function of the user's has made.

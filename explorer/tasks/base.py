@@ -65,6 +65,11 @@ class Dataset(ABC):
     def held_out(self) -> list[Example]:
         """Examples that `draw` never gives, shuffled, so that any first few are a fair sample."""
 
+    @property
+    def rows(self) -> int:
+        """To train on; 0 where examples are made up as they are needed."""
+        return 0
+
     def pool(self, batch_size: int) -> int:
         """So many batches are drawn together and sorted by length, which saves padding."""
         return 1
@@ -112,6 +117,7 @@ class Task:
     listens: bool = False
     generated: bool = False
     with_muon: Mapping[str, Any] = field(default_factory=dict)  # a shorter run, which would not do for Adam
+    pace: int = 0  # if set, such a run takes so many steps times the cube root of the number of training rows
 
 
 def fingerprint(text: str) -> int:

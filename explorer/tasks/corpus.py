@@ -61,8 +61,12 @@ class Corpus(Dataset):
     split: str = "card.split_pairs"
     readings: Sequence[Reading] = ()
 
+    @property
+    def rows(self) -> int:
+        return len(self.training)
+
     def pool(self, batch_size: int) -> int:
-        return min(max(len(self.training) // (8 * batch_size), 1), 100)
+        return min(max(self.rows // (8 * batch_size), 1), 100)
 
     def texts(self) -> list[str]:
         """To learn a vocabulary from."""

@@ -101,8 +101,12 @@ class Recordings(Dataset):
     first: Sequence[Recording] = ()  # as they stand in the transcripts
     audio: AudioConfig = AUDIO
 
+    @property
+    def rows(self) -> int:
+        return len(self.training)
+
     def pool(self, batch_size: int) -> int:
-        return min(max(len(self.training) // (8 * batch_size), 1), 8)
+        return min(max(self.rows // (8 * batch_size), 1), 8)
 
     def learn_tokenizer(self) -> Tokenizer:
         return learn_tokenizer([recording.text for recording in self.training], self.options)

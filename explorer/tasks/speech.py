@@ -59,7 +59,7 @@ class Digits(Dataset):
         self.from_files = bool(self.real)
 
     def pool(self, batch_size: int) -> int:
-        return 2
+        return 8
 
     def keep_fitting(self, processor: Processor) -> None:
         if processor.max_length <= MOST_DIGITS:

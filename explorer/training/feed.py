@@ -32,6 +32,17 @@ class Prepared(NamedTuple):
     tokens: int
 
 
+def by_lengths(pair: Encoded) -> tuple[int, int]:
+    """Sources go up in length and down by turns, so that a batch that spans two target lengths pads little too."""
+    source, target = len(pair[0]), len(pair[1])
+    return target, -source if target % 2 else source
+
+
+def by_duration(pair: Encoded) -> tuple[int, int]:
+    """Sound has far more positions than its text."""
+    return len(pair[0].values), len(pair[1])
+
+
 @dataclass
 class Feed:
     dataset: Dataset
@@ -61,8 +72,7 @@ class Feed:
                 steps = range(step, min(step + AHEAD, self.recipe.steps))
                 self.teacher.write([e for at in steps for e in self.dataset.draw(self.recipe.seed, at * size, size)])
             pairs = self.draw(number * batches * size, batches * size)
-            # Sources go up in length and down by turns, so that a batch that spans two target lengths pads little too.
-            pairs.sort(key=lambda pair: (len(pair[1]), len(pair[0]) * (-1) ** len(pair[1])))
+            pairs.sort(key=by_duration if self.processor.audio else by_lengths)
             order = np.random.default_rng([self.recipe.seed, number, 1]).permutation(batches)
             self.pool = (number, [pairs[index * size : (index + 1) * size] for index in order])
         return self.pool[1][place]

@@ -1,8 +1,9 @@
 """Everything that decides a run: a task's defaults, a starting model's, a preset, then the user's own settings."""
 
+import math
 import shlex
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from explorer.data.corpora import Data, Given, Listed, as_data
@@ -66,6 +67,14 @@ class Plan:
     using: Parts = field(default_factory=dict, hash=False)
     teacher: Teacher | None = None
     init: Init | None = None
+    pace: int = 0  # the task's, while the number of steps waits for the data
+
+    def for_rows(self, rows: int) -> "Plan":
+        """Ten times the data gets about twice the steps: a few rows are soon learned by heart."""
+        if not self.pace:
+            return self
+        steps = 10 * math.ceil(self.pace * rows ** (1 / 3) / 10)
+        return replace(self, recipe=replace(self.recipe, steps=steps), pace=0)
 
     @property
     def own_task(self) -> str:
@@ -77,7 +86,8 @@ class Plan:
 
     @property
     def settings(self) -> dict[str, Any]:
-        return {**asdict(self.model), **asdict(self.recipe), **asdict(self.options)}
+        undecided = {"steps": None} if self.pace else {}
+        return {**asdict(self.model), **asdict(self.recipe), **asdict(self.options), **undecided}
 
     def changes(self, preset: str = "default") -> set[str]:
         """The settings that would have to be given, beside the task and the preset, to arrive at this plan."""
@@ -119,7 +129,8 @@ def make_plan(
     init: Any = None,
     **settings: Any,
 ) -> Plan:
-    """`layers` sets both stacks."""
+    """`layers` sets both stacks. `steps=None` leaves them to the task."""
+    settings = {name: value for name, value in settings.items() if (name, value) != ("steps", None)}
     if not isinstance(task, str):
         if data is not None:
             raise ExplorerError("error.toy_data")
@@ -136,8 +147,9 @@ def make_plan(
         chosen = {**usual.with_muon, **chosen}
     elif preset != "paper":
         chosen = PRESETS[preset] | ADAM | settings
+    pace = 0 if "steps" in chosen or chosen.get("optimizer") == "adam" else usual.pace
     chosen = {**usual.settings, **chosen}
     parts: list[Any] = [part(**{name: chosen[name] for name in settings_of(part) if name in chosen}) for part in PARTS]
     named = frozenset(SETTINGS.keys() & {*PRESETS[preset], *settings})
     own = as_parts(using or {}, parts[0])
-    return Plan(task, as_data(data), as_data(test), parts[0], parts[1], parts[2], named, own, init=init)
+    return Plan(task, as_data(data), as_data(test), parts[0], parts[1], parts[2], named, own, None, init, pace)

@@ -66,6 +66,7 @@ class Progress:
 class Run:
     def __init__(self, plan: Plan, dataset: Dataset, device: torch.device, earlier: Engine | None = None) -> None:
         """A resumed run passes the model so far."""
+        plan = plan.for_rows(dataset.rows)
         self.plan, self.recipe, self.device = plan, plan.recipe, device
         self.digest = dataset.digest()
         self.notes: list[Message] = []

@@ -131,7 +131,7 @@ def status_card(visit: Visit, run: OwnModel) -> Node:
     return h(
         "div.card.run",
         h("div.wraps", h("h2", run.title(say)), status_line(visit, run), buttons),
-        h("progress", max=run.record.settings["steps"], value=str(step), aria_label=say("curve.step")),
+        h("progress", max=steps_of(run), value=str(step), aria_label=say("curve.step")),
         h("p.hint", " · ".join(filter(None, facts))),
         (scores := scores_line(visit, run)) and h("p.hint", scores),
         (h("p.note.mild", say(Message.from_json(note))) for note in report.get("notes", ())),
@@ -143,6 +143,11 @@ def status_card(visit: Visit, run: OwnModel) -> Node:
     )
 
 
+def steps_of(run: OwnModel) -> int:
+    """Those that follow the data are known once the run has read it."""
+    return int(run.record.settings["steps"] or run.report.get("steps", 1))
+
+
 def memorised(run: OwnModel) -> bool:
     """It has learned the user's training examples by heart, and little else."""
     scores, history = run.report.get("scores"), run.history
@@ -152,7 +157,7 @@ def memorised(run: OwnModel) -> bool:
 
 
 def dashboard(visit: Visit, run: OwnModel) -> list[Node]:
-    say, report, steps, nat = visit.say, run.report, run.record.settings["steps"], run.record.settings["nat"]
+    say, report, steps, nat = visit.say, run.report, steps_of(run), run.record.settings["nat"]
     if "samples" not in report:
         return []
     history, rows = run.history, []

@@ -70,7 +70,8 @@ def train(visit: Visit) -> Reply:
         )
         for title, names in GROUPS.items()
     )
-    size = plan and say("train.size", size=plan.model.size(), steps=plan.recipe.steps, device=visit.site.trains_on)
+    key = "train.size_by_data" if plan and plan.pace else "train.size"
+    size = plan and say(key, size=plan.model.size(), steps=plan.recipe.steps, device=visit.site.trains_on)
     form = h(
         "div.card",
         h(

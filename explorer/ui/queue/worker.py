@@ -139,6 +139,7 @@ def train(order: dict[str, Any], tell: Any, dataset: Dataset | None = None) -> I
     clips = [] if find_task(plan.task).examples else keep_clips(watcher, folder / CLIPS)
     yield {
         "device": describe_device(run.device),
+        "steps": run.recipe.steps,
         "download": None,
         "clips": clips,
         "preparing": preparing,
