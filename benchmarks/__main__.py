@@ -7,7 +7,7 @@ from importlib import import_module
 from benchmarks.timing import ROOT, hardware
 from explorer.storage.card import markdown
 
-SECTIONS = "translation training tasks experiments decoding families fine_tuning attribution gpu".split()
+SECTIONS = "translation training waits tasks experiments decoding families fine_tuning attribution gpu".split()
 SECTIONS += "page bertviz classroom busy_class growth".split()
 PAGE = ROOT / "docs" / "performance.md"
 

@@ -88,7 +88,7 @@ def text_alone(model: explorer.Model) -> Rows:
                 assert texts == expected
                 times[contender].append(spent)
             ours, theirs = (min(median(times[c][1:]) for c in contenders if c[0] == side) for side in (None, folder))
-            rows.append(row(f"`predict`, {name}", ours, "CTranslate2 fp32", theirs, 1))
+            rows.append(row(f"`predict`, {name}", ours, "CTranslate2 fp32", theirs))
     return rows
 
 

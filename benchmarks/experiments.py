@@ -1,22 +1,23 @@
-"""Whether each one-click experiment shows its effect."""
+"""Whether each one-click experiment shows its effect, whatever the seed."""
 
 import explorer
-from benchmarks.timing import Rows
+from benchmarks.timing import SEEDS, Rows, span
 from explorer.messages import say
 from explorer.training.experiments import EXPERIMENTS
+from explorer.training.plan import Plan
+
+
+def exact_match(plan: Plan, nat: bool) -> float:
+    teacher = plan.teacher and plan.teacher.path
+    model = explorer.train(plan.task, teacher=teacher, device="cpu", on_progress=lambda _: None, **plan.settings)
+    return model.scores[nat].metrics["exact"]
 
 
 def run() -> Rows:
-    rows = [["Run", "Seconds", "Last AR loss", "Exact match, `greedy`", "`nat-length`"]]
+    rows = [["First run", "Exact match", "Second run", "Exact match"]]
     for name, experiment in EXPERIMENTS.items():
-        for side, plan in zip("ab", experiment.plans(), strict=True):
-            given = {"teacher": plan.teacher and plan.teacher.path, "device": "cpu", "on_progress": lambda _: None}
-            done = explorer.train(plan.task, **given, **plan.settings).checkpoint
-            numbers = (
-                f"{done.training.seconds:.0f}",
-                f"{done.history.final_loss:.3f}",
-                f"{done.scores[0].metrics['exact']:.1f}%",
-                f"{done.scores[1].metrics['exact']:.1f}%" if plan.recipe.nat else "",
-            )
-            rows.append([say(f"experiment.{name}.{side}"), *numbers])
+        sides = zip("ab", zip(*map(experiment.plans, SEEDS), strict=True), strict=True)
+        rows.append([])
+        for side, plans in sides:
+            rows[-1] += say(f"experiment.{name}.{side}"), span([exact_match(plan, experiment.nat) for plan in plans])
     return rows

@@ -1,8 +1,6 @@
 """Fine-tuning on 2,000 real pairs, beside training from nothing for as long."""
 
-import os
 import tempfile
-from pathlib import Path
 from random import Random
 from typing import Any
 
@@ -10,10 +8,9 @@ import torch
 import transformers
 
 import explorer
-from benchmarks.timing import ROOT, Rows
+from benchmarks.timing import DATA, Rows
 from explorer.tasks import tatoeba
 
-DATA = Path(os.environ.get("SEQ2SEQ_EXPLORER_TEST_DATA", ROOT.parent / "shared" / "data")) / "tatoeba"
 INIT, PAIRS, TESTED = "google/flan-t5-small", 2000, 300
 STEPS = 50  # a quarter of the default, to keep this short
 Pairs = list[tuple[str, str]]
@@ -21,7 +18,9 @@ Pairs = list[tuple[str, str]]
 
 def sample(part: str, count: int, language: str = "spa") -> Pairs:
     """Into English."""
-    return Random(0).sample([pair[:2] for pair in tatoeba.read(DATA / f"{language}.{part}.txt", language)], count)
+    return Random(0).sample(
+        [pair[:2] for pair in tatoeba.read(DATA / "tatoeba" / f"{language}.{part}.txt", language)], count
+    )
 
 
 def bleu(model: explorer.Model, test: Pairs) -> float:

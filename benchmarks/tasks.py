@@ -1,15 +1,14 @@
-"""Each toy task's default run."""
+"""How well each toy task's default run does, on seeds that its recipe was not chosen on."""
 
 import explorer
-from benchmarks.timing import Rows
+from benchmarks.timing import SEEDS, Rows, span
 from explorer.tasks import TASKS
 
 
 def run() -> Rows:
-    rows = [["Task", "Seed", "Seconds", "Exact match, `greedy`", "`nat-length`"]]
+    rows = [["Task", "Steps", "Exact match, `greedy`", "`nat-length`"]]
     for name in (name for name, task in TASKS.items() if task.generated):
-        for seed in range(3 if name == "two-answers" else 1):
-            model = explorer.train(name, seed=seed, device="cpu", on_progress=lambda _: None)
-            scores = (f"{score.metrics['exact']:.1f}%" for score in model.scores)
-            rows.append([f"`{name}`", str(seed), f"{model.checkpoint.training.seconds:.0f}", *scores])
+        models = [explorer.train(name, seed=seed, device="cpu", on_progress=lambda _: None) for seed in SEEDS]
+        scores = zip(*([score.metrics["exact"] for score in model.scores] for model in models), strict=True)
+        rows.append([f"`{name}`", str(models[0].checkpoint.training.step), *map(span, scores)])
     return rows

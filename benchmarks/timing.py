@@ -3,7 +3,7 @@ import platform
 import re
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import torch
@@ -11,6 +11,8 @@ import torch
 ROOT = Path(__file__).parents[1]
 THREADS = sorted({1, min(os.cpu_count() or 1, 8)})
 HEADER = ["Work", "Ours", "Peer", "Peer's time", "Ratio", "Target"]
+SEEDS = range(5)  # recipes are chosen on seeds from 10 up
+DATA = Path(os.environ.get("SEQ2SEQ_EXPLORER_TEST_DATA", "data"))
 Rows = list[list[str]]
 
 
@@ -47,6 +49,10 @@ def show(time: float) -> str:
 def row(work: str, ours: float, peer: str, theirs: float, target: float | None = None) -> list[str]:
     verdict = "" if target is None else f"{target:.2g}x, {'met' if theirs / ours >= target else '**missed**'}"
     return [work, show(ours), peer, show(theirs), f"{theirs / ours:.2f}x", verdict]
+
+
+def span(percentages: Sequence[float]) -> str:
+    return f"{min(percentages):.1f} to {max(percentages):.1f}%"
 
 
 def p95(times: list[float]) -> float:

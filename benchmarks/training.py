@@ -1,9 +1,12 @@
 """`reverse` to 99%, and one training step, beside `nn.Transformer`."""
 
+import math
 import statistics
 import time
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import torch
@@ -20,19 +23,24 @@ from explorer.model.modes import Mode
 from explorer.model.transformer import Transformer
 from explorer.options import Recipe
 from explorer.tasks import TASKS
-from explorer.tasks.base import DataRequest, Example
+from explorer.tasks.base import DataRequest, Dataset, Example
 from explorer.training.batches import counts, make_batch
 from explorer.training.plan import make_plan
 from explorer.training.step import EagerStep, GraphedStep
 
 warnings.filterwarnings("ignore", message=".*nested.tensor")
 CONFIG = make_plan("reverse").model
-DATASET = TASKS["reverse"].load(DataRequest())
-PROCESSOR = Processor(DATASET.learn_tokenizer(), 128)
+PATIENCE = 45.0  # seconds that the peer gets for the tasks other than `reverse`
 
 
-def batch_of(examples: list[Example]) -> Batch:
-    pairs = [(PROCESSOR.read(example.source), PROCESSOR.tokenizer.encode(example.target)) for example in examples]
+@cache
+def data_of(task: str) -> tuple[Dataset, Processor]:
+    dataset = TASKS[task].load(DataRequest())
+    return dataset, Processor(dataset.learn_tokenizer(), 128)
+
+
+def batch_of(examples: list[Example], processor: Processor) -> Batch:
+    pairs = [(processor.read(example.source), processor.tokenizer.encode(example.target)) for example in examples]
     return make_batch(pairs, Mode.EXACT, TrainingRange(), 128, np.random.default_rng(0))
 
 
@@ -48,27 +56,30 @@ def peer_step(model: TorchTransformer, optimizer: torch.optim.Optimizer, batch: 
     optimizer.step()
 
 
-def peer_to_99(seed: int) -> float:
-    """Checked every 25 steps, off the clock. An output is greedy's exactly when every next token is the likeliest."""
+@torch.no_grad()
+def are_right(model: TorchTransformer, test: Batch) -> torch.Tensor:
+    """An output is greedy's exactly when every next token is the likeliest."""
+    written = model.eval()(test.source, test.ar_read).argmax(dim=-1)
+    return ((written == test.ar_answers) | (test.ar_answers == 0)).all(dim=1)
+
+
+def peer_to_99(task: str, seed: int, patience: float = math.inf) -> tuple[float, float]:
+    """The seconds, and the share of right outputs by then. That is checked every 25 steps, off the clock."""
     torch.manual_seed(seed)
-    model, test, spent = (
-        TorchTransformer(CONFIG, len(PROCESSOR.tokenizer), dropout=0.1),
-        batch_of(DATASET.held_out()),
-        0.0,
-    )
+    (dataset, processor), config, spent = data_of(task), make_plan(task).model, 0.0
+    model, examples = TorchTransformer(config, len(processor.tokenizer), dropout=0.1), dataset.held_out()
+    others = [[replace(it, target=it.also[0]) for it in examples]] if examples[0].also else []
+    tests = [batch_of(each, processor) for each in (examples, *others)]
     optimizer = torch.optim.Adam(model.parameters(), betas=(0.9, 0.98), eps=1e-9, fused=True)
     for step in range(1, 20_000):
         started = time.perf_counter()
-        optimizer.param_groups[0]["lr"] = 0.5 * CONFIG.width**-0.5 * min(step**-0.5, step * 400**-1.5)
-        peer_step(model.train(), optimizer, batch_of(DATASET.draw(seed, 80 * step, 80)), smoothing=0.1)
+        optimizer.param_groups[0]["lr"] = 0.5 * config.width**-0.5 * min(step**-0.5, step * 400**-1.5)
+        peer_step(model.train(), optimizer, batch_of(dataset.draw(seed, 80 * step, 80), processor), smoothing=0.1)
         spent += time.perf_counter() - started
-        if step % 25 == 0:
-            with torch.no_grad():
-                right = (model.eval()(test.source, test.ar_read).argmax(dim=-1) == test.ar_answers) | (
-                    test.ar_answers == 0
-                )
-            if right.all(dim=1).float().mean() >= 0.99:
-                return spent
+        if step % 25 == 0 or spent > patience:
+            exact = float(torch.stack([are_right(model, test) for test in tests]).any(dim=0).float().mean())
+            if exact >= 0.99 or spent > patience:
+                return spent, exact
     raise RuntimeError("the peer never reached 99%")
 
 
@@ -103,20 +114,21 @@ def best_threads(work: Callable[[], object]) -> int:
 
 
 def run() -> Rows:
-    model = TorchTransformer(CONFIG, len(PROCESSOR.tokenizer), dropout=0.1)
-    optimizer, batch = torch.optim.Adam(model.parameters(), fused=True), batch_of(DATASET.draw(0, 0, 80))
+    dataset, processor = data_of("reverse")
+    model = TorchTransformer(CONFIG, len(processor.tokenizer), dropout=0.1)
+    optimizer, batch = torch.optim.Adam(model.parameters(), fused=True), batch_of(dataset.draw(0, 0, 80), processor)
     torch.set_num_threads(best_threads(lambda: peer_step(model, optimizer, batch, 0.1)))
-    peer = [peer_to_99(seed) for seed in range(3)]
+    peer = [peer_to_99("reverse", seed)[0] for seed in range(3)]
     ours = []
     for threads in THREADS:
         torch.set_num_threads(threads)
         times, scores = zip(*map(our_run, range(3)), strict=True)
-        ours.append((statistics.median(times), min(scores)))
-    spent, lowest = min(ours)
+        assert min(scores) >= 99, scores
+        ours.append(statistics.median(times))
     step = race(*identical_steps(CONFIG, 15, 32, 13, "cpu"), rounds=40)
     spread = f"`nn.Transformer`, paper's recipe, AR only ({min(peer):.0f} to {max(peer):.0f} s)"
     return [
         HEADER,
-        row(f"`reverse`, AR and NAT (lowest score {lowest:.1f}%)", spent, spread, statistics.median(peer), 15),
+        row("`reverse` to 99%, AR and NAT", min(ours), spread, statistics.median(peer), 15),
         row("One identical step", step[0], "`nn.Transformer`, fused Adam", step[1]),
     ]

@@ -1,20 +1,16 @@
 """The bundled translators on text as people type it. Needs the Tatoeba folder and OpenCC (see docs/models.md)."""
 
-import os
 import warnings
 from collections.abc import Callable
-from pathlib import Path
 
 import explorer
-from benchmarks.timing import ROOT, Rows
+from benchmarks.timing import DATA, ROOT, Rows
 from explorer.data.pairs import Pair
 from explorer.tasks.base import Example
 from explorer.tasks.variation import careless
 from explorer.training.held_out import held_out_data
 from explorer.training.metrics import METRICS
 from scripts.make_pairs import through
-
-DATA = Path(os.environ.get("SEQ2SEQ_EXPLORER_TEST_DATA", "data")) / "tatoeba"
 
 
 def in_traditional(texts: list[str]) -> list[str]:
@@ -38,7 +34,7 @@ def run() -> Rows:
     rows = [["Model", "Set", "Greedy BLEU", "Typed carelessly", "In Traditional characters"]]
     for name in ("translate", "translate-english"):
         model = explorer.load(name, "cpu")
-        held_out = held_out_data(model.checkpoint, [DATA]).dataset.held_out()
+        held_out = held_out_data(model.checkpoint, [DATA / "tatoeba"]).dataset.held_out()
         for group in dict.fromkeys(sorted((example.group for example in held_out), reverse=True)):
             examples = [example for example in held_out if example.group == group]
             scores = [bleu(model, examples, typed) for typed in (list, lambda texts: list(map(careless, texts)))]

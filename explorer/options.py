@@ -22,7 +22,7 @@ class Recipe(Checked):
     nat: bool = True  # also learn to fill in blanks and to predict the length
     ctc: bool = False  # with `nat`, also learn CTC
     freeze_encoder: bool = False  # when starting from a trained model
-    precision: Literal["auto", "fp32", "bf16"] = "auto"  # auto: bf16 on CUDA
+    precision: Literal["auto", "fp32", "bf16"] = "auto"  # auto: bf16 where the processor gains by it
     seed: int = between(0, 2**31 - 1, default=0)
 
     def rate(self, step: int) -> float:

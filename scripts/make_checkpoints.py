@@ -17,20 +17,30 @@ from explorer.storage.sources import BUNDLED
 from explorer.tasks import TASKS
 from explorer.tasks.base import DataRequest
 from explorer.training.evaluation import comparable, evaluate
-from explorer.training.experiments import PLAIN
 from explorer.training.plan import Plan, make_plan
 
 VOICES = ["fsdd", "speech-commands"]
-FIRST_STAGE = {"precision": "bf16", "augment": False}  # of `translate`, on Tatoeba alone
-SECOND_STAGE = {"precision": "bf16", "steps": 3600, "learning_rate": 0.0025, "warmup": 100, "weight_decay": 0.05}
+# `translate` is trained in stages, each from the one before. The first, on Tatoeba alone, fixes the token ids.
+STAGES: list[dict[str, Any]] = [
+    {"precision": "bf16", "augment": False},
+    {"precision": "bf16", "steps": 3600, "learning_rate": 0.0025, "warmup": 100, "weight_decay": 0.05},
+    {"precision": "bf16", "steps": 7000, "learning_rate": 0.003, "weight_decay": 0.1, "ctc": True},
+]
+# The bundled toys have had longer, plainer runs than the default ones. The lessons point at their heads.
+PLAIN = {"learning_rate": 0.01, "warmup": 20, "momentum": 0.9, "embedding_rate": 1.0}
+PLAIN |= {"weight_decay": 0.0, "initial_scale": 1.0}
+SINUSOIDS = PLAIN | {"positions": "sinusoidal"}
 RUNS: dict[str, tuple[list[str], dict[str, Any]]] = {
-    name: ([], {}) for name, task in TASKS.items() if task.generated
-} | {
-    "copy": ([], PLAIN),
-    "reverse": ([], PLAIN),
+    "copy": ([], PLAIN | {"steps": 200, "learning_rate": 0.02}),
+    "reverse": ([], PLAIN | {"steps": 200, "learning_rate": 0.02}),
+    "sort": ([], PLAIN | {"steps": 600}),
+    "add": ([], SINUSOIDS | {"steps": 2000, "weight_decay": 0.1}),
+    "dates": ([], PLAIN | {"steps": 600}),
+    "qa": ([], SINUSOIDS | {"steps": 1500, "learning_rate": 0.006, "encoder_layers": 2}),
+    "two-answers": ([], PLAIN | {"steps": 700}),
     "blackboard": ([], {"seed": 1}),  # with this seed, one head plainly follows the words
     "translate-english": (["tatoeba"], {"precision": "bf16", "steps": 4500}),
-    "translate": (["tatoeba", "synthetic"], SECOND_STAGE),
+    "translate": (["tatoeba", "synthetic"], STAGES[-1]),
     "speech": (VOICES, {"steps": 8000, "encoder_layers": 3, "ctc": True}),
     "speech-translate": (VOICES, {"steps": 8000, "encoder_layers": 3, "ctc": True}),
     "speech-mandarin": ([], {"steps": 6000, "encoder_layers": 3, "ctc": True}),
@@ -46,7 +56,7 @@ CREDITS = {
     "translate": (
         "`synthetic` holds pairs whose English is real: 97,000 with Portuguese that Apertium made of the Spanish, and "
         "others with Traditional Chinese that OpenCC made of the Simplified. The model that this run started from had "
-        "9,000 steps on Tatoeba alone, with `--no-augment --precision bf16`.\n\n"
+        "9,000 steps on Tatoeba alone and 3,600 on all the data, without CTC (see `scripts/make_checkpoints.py`).\n\n"
     ),
 }
 
@@ -56,10 +66,10 @@ def trained(name: str, paths: list[Path], runs: Path) -> Checkpoint:
         return renamed(trained("speech", paths, runs), make_plan(name, paths, **RUNS[name][1]))
     settings = RUNS[name][1]
     if name == "translate" and not (runs / name / CONFIG).exists():
-        first = finished(name, paths[:1], runs / "first" / name, FIRST_STAGE)
+        first = finished(name, paths[:1], runs / "first" / name, STAGES[0])
         old, new = (model.checkpoint.engine.processor.tokenizer for model in (explorer.load(name), first))
         assert new.labels(range(len(new))) == old.labels(range(len(new))), "share links hold token ids"
-        settings = settings | {"init": first}
+        settings = settings | {"init": finished(name, paths, runs / "second" / name, STAGES[1] | {"init": first})}
     return finished(name, paths, runs / name, settings).checkpoint
 
 

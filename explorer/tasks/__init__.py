@@ -57,6 +57,7 @@ BLACKBOARD = {
     "weight_decay": 0.1,
 }
 PAIRS = {"width": 128, "feed_forward": 256, "steps": 1500, "learning_rate": 0.005, "weight_decay": 0.1, "warmup": 50}
+BRISK_PAIRS = BRISK | {"learning_rate": 0.01, "momentum": 0.85, "embedding_rate": 1.0, "warmup": 30}
 SPEECH = {
     "width": 96,
     "feed_forward": 192,
@@ -84,17 +85,17 @@ ALL = [
     Task("translate-english", FROM_ENGLISH.load, TRANSLATE, IN_ENGLISH, TEXT_METRICS),
     toy("copy", DIGITS, ("3141592", "8675309", "112233"), **QUICK),
     toy("reverse", DIGITS, ("3141592", "20270102", "112233"), **QUICK),
-    toy("sort", {"steps": 600}, ("3141592", "90210", "7474747"), **BRISK, steps=270),
-    toy("add", ADD, ("128+367", "999+1", "58+476"), **BRISK | {"weight_decay": 0.1}, steps=1150),
-    toy("dates", DATES, ("3 March 2021", "Mar 3rd, 2021", "21st of July 1969"), **BRISK, steps=300),
-    toy("qa", QA, STORIES, steps=950, learning_rate=0.015, embedding_rate=0.3),
-    toy("two-answers", {"steps": 700}, ("3141592", "86753", "902418"), **BRISK, steps=330),
+    toy("sort", {"steps": 600}, ("3141592", "90210", "7474747"), **BRISK, steps=300),
+    toy("add", ADD, ("128+367", "999+1", "58+476"), **BRISK | {"weight_decay": 0.1}, steps=1250),
+    toy("dates", DATES, ("3 March 2021", "Mar 3rd, 2021", "21st of July 1969"), **BRISK, steps=360),
+    toy("qa", QA, STORIES, steps=1300, learning_rate=0.012, embedding_rate=0.3),
+    toy("two-answers", {"steps": 700}, ("3141592", "86753", "902418"), **BRISK, steps=400),
     toy("blackboard", BLACKBOARD, ("el gato negro", "un pato blanco", "el lobo")),
     spoken_digits("speech", hears="en", writes="en"),
     spoken_digits("speech-translate", hears="en", writes="zh"),
     spoken_digits("speech-mandarin", hears="cmn", writes="zh"),
-    Task("pairs", load_pairs, PAIRS, metrics=("exact", "chrf", "bleu"), pace=40),
-    Task("recordings", load_recordings, SPEECH | {"max_length": 256}, metrics=SPEECH_METRICS, listens=True, pace=70),
+    Task("pairs", load_pairs, PAIRS, metrics=("exact", "chrf", "bleu"), with_muon=BRISK_PAIRS, pace=200),
+    Task("recordings", load_recordings, SPEECH | {"max_length": 256}, metrics=SPEECH_METRICS, listens=True, pace=300),
 ]
 TASKS = {task.name: task for task in ALL}
 # For the pairs that a function of the user's has made.

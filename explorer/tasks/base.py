@@ -117,7 +117,7 @@ class Task:
     listens: bool = False
     generated: bool = False
     with_muon: Mapping[str, Any] = field(default_factory=dict)  # a shorter run, which would not do for Adam
-    pace: int = 0  # if set, such a run takes so many steps times the cube root of the number of training rows
+    pace: int = 0  # if set, such a run takes so many steps times the sixth root of the number of training rows
 
 
 def fingerprint(text: str) -> int:

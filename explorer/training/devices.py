@@ -39,6 +39,13 @@ def choose_device(asked: str | torch.device | None = None) -> torch.device:
     return torch.device(str(asked))
 
 
+def has_bf16(device: torch.device) -> bool:
+    """In its hardware."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
 def describe_device(device: torch.device) -> str:
     if device.type == "cuda":
         return f"{torch.cuda.get_device_name(device)} (CUDA)"

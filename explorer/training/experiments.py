@@ -27,16 +27,14 @@ class Experiment:
 
 
 # Small first weights would count against a model without residuals, and Muon would hide what norms and scaling are for.
-PLAIN = {"steps": 200, "learning_rate": 0.02, "weight_decay": 0.0, "initial_scale": 1.0}
-ADAM = {"optimizer": "adam", "nat": False}
+PLAIN = {"steps": 110, "learning_rate": 0.02, "weight_decay": 0.0, "initial_scale": 1.0}
+ADAM = {"optimizer": "adam", "nat": False, "steps": 230, "momentum": 0.8}
 EXPERIMENTS = {
     "positions": Experiment("reverse", {"positions": "none"}),
-    "mask": Experiment("add", {"causal_mask": False}, {"steps": 700, "nat": False}),
+    "mask": Experiment("add", {"causal_mask": False}, {"steps": 360, "nat": False}),
     "residuals": Experiment("reverse", {"residuals": False}, PLAIN),
-    "norm": Experiment(
-        "reverse", {"norm": "after"}, ADAM | {"layers": 4, "warmup": 0, "learning_rate": 0.005, "steps": 400}
-    ),
-    "scaling": Experiment("reverse", {"scale_scores": False}, ADAM | {"heads": 1, "width": 128, "steps": 400}),
-    "heads": Experiment("add", {"heads": 1}, {"layers": 1, "steps": 2000, "learning_rate": 0.015, "nat": False}),
-    "distillation": Experiment("two-answers", {}, {"steps": 1000}, teacher="two-answers"),
+    "norm": Experiment("reverse", {"norm": "after"}, ADAM | {"layers": 4, "warmup": 0, "learning_rate": 0.005}),
+    "scaling": Experiment("reverse", {"scale_scores": False}, ADAM | {"heads": 1, "width": 128}),
+    "heads": Experiment("add", {"heads": 1}, {"layers": 1, "steps": 1000, "nat": False}),
+    "distillation": Experiment("two-answers", {}, {"steps": 700}, teacher="two-answers"),
 }

@@ -13,6 +13,7 @@ from torch.optim.adam import adam
 
 from explorer.model.transformer import Transformer
 from explorer.options import Recipe
+from explorer.training.devices import has_bf16
 
 NEW_TOKEN_RATE = 0.01
 
@@ -34,7 +35,7 @@ class Optimizer:
     ) -> None:
         device = network.embedding.table.device
         self.rate, self.decay, self.dtype = torch.zeros((), device=device), recipe.weight_decay, dtype
-        if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported():  # Newton-Schulz needs few digits
+        if recipe.precision == "auto" and has_bf16(device):  # Newton-Schulz needs few digits
             self.dtype = torch.bfloat16
         self.momentum, self.share = recipe.momentum, recipe.embedding_rate if recipe.optimizer == "muon" else 1.0
         self.capturable = device.type not in ("cpu", "mps")

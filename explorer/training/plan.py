@@ -70,10 +70,10 @@ class Plan:
     pace: int = 0  # the task's, while the number of steps waits for the data
 
     def for_rows(self, rows: int) -> "Plan":
-        """Ten times the data gets about twice the steps: a few rows are soon learned by heart."""
+        """Ten times the data gets half as many steps again."""
         if not self.pace:
             return self
-        steps = 10 * math.ceil(self.pace * rows ** (1 / 3) / 10)
+        steps = 10 * math.ceil(self.pace * rows ** (1 / 6) / 10)
         return replace(self, recipe=replace(self.recipe, steps=steps), pace=0)
 
     @property

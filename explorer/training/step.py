@@ -13,12 +13,13 @@ from explorer.model.loss import Batch, Loss, Losses
 from explorer.model.modes import Mode
 from explorer.model.transformer import Transformer
 from explorer.options import Recipe
-from explorer.training.devices import place_in_group
+from explorer.training.devices import has_bf16, place_in_group
 from explorer.training.optimizer import Optimizer
 
 TakeStep = Callable[[Batch, Tensor, Mode | None], Tensor]
 LOSS_WEIGHTS = {"ar": 1.0, "nat": 1.0, "length": 0.2}
 MOST_GRAPHS = 64
+BF16_PAYS_ON_A_CPU = range(1_000_000, 20_000_000)  # weights; below, converting takes longer than it saves
 
 
 @contextmanager
@@ -34,7 +35,8 @@ class EagerStep:
 
     def __init__(self, network: Transformer, recipe: Recipe, known_tokens: int | None = None) -> None:
         self.device = network.embedding.table.device
-        native = self.device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+        size = network.config.size(len(network.embedding.table))
+        native = has_bf16(self.device) and (self.device.type == "cuda" or size in BF16_PAYS_ON_A_CPU)
         self.bf16 = recipe.precision == "bf16" or (recipe.precision == "auto" and native)
         network.length_predictor.requires_grad_(recipe.nat)
         self.optimizer = Optimizer(network, recipe, torch.bfloat16 if self.bf16 else torch.float32, known_tokens)
