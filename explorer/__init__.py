@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from explorer.api import Model, Trace, check, load, train
 
 __all__ = ["ExplorerError", "Model", "Trace", "check", "decoder", "load", "part", "task", "train"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def __getattr__(name: str) -> Any:

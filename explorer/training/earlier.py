@@ -1,5 +1,6 @@
 """The settings and the data of a run that was begun earlier, perhaps by an earlier release."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import product
 from typing import Any
@@ -11,9 +12,9 @@ from explorer.tasks import find_task
 from explorer.tasks.base import DataRequest, Dataset
 
 
-def stored_settings(training: Training) -> dict[str, Any]:
+def stored_settings(stored: Mapping[str, Any]) -> dict[str, Any]:
     """A setting that did not exist yet gets the value that does what was done then."""
-    settings = {"ctc": False, "augment": False, "momentum": 0.9, "embedding_rate": 1.0, **training.settings}
+    settings = {"ctc": False, "augment": False, "momentum": 0.9, "embedding_rate": 1.0, **stored}
     if "initial_scale" not in settings:  # at that time, Adam ignored the weight decay
         settings |= {"initial_scale": 1.0} | ({"weight_decay": 0.0} if settings.get("optimizer") == "adam" else {})
     return settings

@@ -27,7 +27,7 @@ class Experiment:
 
 
 # Small first weights would count against a model without residuals, and Muon would hide what norms and scaling are for.
-PLAIN = {"steps": 110, "learning_rate": 0.02, "weight_decay": 0.0, "initial_scale": 1.0}
+PLAIN = {"steps": 110, "initial_scale": 1.0}
 ADAM = {"optimizer": "adam", "nat": False, "steps": 230, "momentum": 0.8}
 EXPERIMENTS = {
     "positions": Experiment("reverse", {"positions": "none"}),

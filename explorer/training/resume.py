@@ -44,7 +44,7 @@ def resume_run(
         raise ExplorerError("error.out_has_model", folder=str(folder))
     start = saved.training.start
     init = Init(saved, start) if start else None
-    stored = make_plan(saved.task, asked.data, test=asked.test, init=init, **stored_settings(saved.training))
+    stored = make_plan(saved.task, asked.data, test=asked.test, init=init, **stored_settings(saved.training.settings))
     stored = replace(stored, using=asked.using, teacher=asked.teacher)
     changed = [name for name in asked.named if asked.settings[name] != stored.settings[name]]
     changed += ["using"] * (list(asked.using) != list(saved.training.own_parts))

@@ -9,13 +9,14 @@ import pytest
 import torch
 
 import explorer
-from explorer.analysis.ranking import rank_heads
+from explorer.analysis.ranking import log_probability, rank_heads
 from explorer.data.tokenizers import BEGIN, END
 from explorer.decoding.model import Model
 from explorer.model.cache import Cache
 from explorer.model.loss import Loss
 from explorer.model.modes import Mode
 from explorer.model.probe import Probe
+from explorer.tasks.speech import spoken_example
 from explorer.training.batches import make_batch
 
 SENTENCE = "El tren llegó veinte minutos tarde."
@@ -186,3 +187,27 @@ def test_doubtful_input_runs_and_says_why_it_is_doubtful(load):
     with pytest.warns(UserWarning, match="Input 1 .*☃"):
         assert len(load("translate").predict(["Hola.", "Hola ☃"])) == 2
     assert load("reverse").decode("3 1 4 1 5").notes == ()
+
+
+def test_a_batch_of_mask_predict_with_every_slot_pinned(load):
+    pins = [(0, slot, digit) for slot, digit in enumerate("77")]
+    assert load("reverse").predict(["1234", "5678"], "mask-predict", length=2, edits=pins) == ["77", "77"]
+
+
+@pytest.mark.parametrize("decoder", ["greedy", "ctc", "mask-predict"])
+def test_heads_ranked_together_score_as_each_does_alone_and_arrive_in_parts(load, decoder):
+    trace, parts = load("speech").decode(spoken_example("en:314", 8000), decoder), []
+    ranked = rank_heads(trace, lambda done, total, so_far: parts.append((done, so_far)))
+    assert [left for _, left in ranked] == pytest.approx([log_probability(trace, [it]) for it, _ in ranked], abs=1e-3)
+    assert len(parts) == 7 and all(len(so_far) == done and set(so_far) < set(ranked) for done, so_far in parts)
+
+
+def test_a_small_model_keeps_to_two_threads_and_to_the_cpu_unless_told(load, request):
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(6)
+    model, seen = explorer.load("reverse", "cpu"), set()
+    model.decode("1234", patch={"decoder.output": lambda x: seen.add(torch.get_num_threads()) or x})
+    assert (min(seen), torch.get_num_threads()) == (2, 6)
+    for insisted, device in ((False, "cpu"), (True, "meta")):
+        model.checkpoint.engine.move(torch.device("meta"), insisted)
+        assert model.checkpoint.engine.network.embedding.table.device.type == device

@@ -13,6 +13,7 @@ from torch.nn.utils import prune
 
 from explorer.inference.speedups import speed_up
 from explorer.inference.speedups.products import linear
+from explorer.inference.speedups.short_attention import short_attention
 from explorer.model.config import ModelConfig
 from explorer.model.loss import Batch, Loss
 from explorer.model.modes import Mode
@@ -108,3 +109,12 @@ def test_torchs_own_tools_still_work_on_the_parts():
     assert inner.expand is other
     del inner.expand
     assert not hasattr(inner, "expand")
+
+
+@given(queries=st.integers(1, 20), keys=st.integers(1, 35), masked=st.booleans())
+def test_short_attention_and_its_gradients_are_torchs(queries, keys, masked):
+    torch.manual_seed(0)
+    given = [torch.randn(3, 2, length, 4, requires_grad=True) for length in (queries, keys, keys)]
+    mask = (torch.rand(3, 1, queries, keys) < 0.6).index_fill(3, torch.tensor(0), True) if masked else None
+    found = short_attention(*given, mask, 0.3), nn.functional.scaled_dot_product_attention(*given, mask, scale=0.3)
+    torch.testing.assert_close(*[(x, *torch.autograd.grad(x.square().sum(), given)) for x in found], atol=1e-4, rtol=0)

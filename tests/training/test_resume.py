@@ -25,7 +25,8 @@ def test_a_run_that_0_1_0_began_goes_on_with_its_own_settings(tmp_path, refused)
     assert "width" in refused("resume_differs", explorer.train, "reverse", out=out, preset="tiny")
     training = explorer.train("reverse", out=out, device="cpu").checkpoint.training
     assert (training.status, training.step) == ("finished", 200)
-    assert training.command.endswith("--steps 200 --learning-rate 0.02 --weight-decay 0.0 --initial-scale 1.0 --seed 0")
+    assert "--steps 200 --learning-rate 0.02 --warmup 20 --momentum 0.9 --embedding-rate 1.0" in training.command
+    assert training.command.endswith("--weight-decay 0.0 --initial-scale 1.0 --seed 0")
 
 
 def test_a_run_on_a_file_that_is_read_differently_now_goes_on_as_it_began(tmp_path):

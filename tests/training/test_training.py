@@ -26,6 +26,7 @@ from explorer.training import driver
 from explorer.training.ahead import prepared_from
 from explorer.training.batches import counts
 from explorer.training.devices import choose_device
+from explorer.training.evaluation import of_all_lengths
 from explorer.training.metrics import INTERVALS, METRICS
 from explorer.training.optimizer import Optimizer
 from explorer.training.plan import make_plan
@@ -40,7 +41,7 @@ def train(task="reverse", **settings):
 
 def test_the_default_run_learns_to_reverse():
     greedy, nat = explorer.train("reverse", device="cpu", seed=0).scores
-    assert greedy.metrics["exact"] >= 99 and nat.metrics["exact"] >= 98
+    assert greedy.metrics["exact"] >= 99 and nat.metrics["exact"] >= 99
 
 
 def test_a_seed_makes_a_run_repeatable_and_leaves_the_callers_randomness_alone():
@@ -134,18 +135,22 @@ def test_the_ctc_loss_in_parts_equals_the_plain_one(seed):
     )
 
 
-@pytest.mark.parametrize("kind", ["muon", "adam"])
-def test_the_optimizer_equals_torchs_own(kind):
+@pytest.mark.parametrize(("kind", "beta", "share"), [("muon", 0.9, 1), ("muon", 0.6, 0.3), ("adam", 0.6, 1)])
+def test_the_optimizer_equals_torchs_own(kind, beta, share):
     ours = network().requires_grad_()
     theirs, start = copy.deepcopy(ours), copy.deepcopy(ours)
     matrices = [w for name, w in theirs.named_parameters() if name.startswith(("encoder.", "decoder.")) and w.ndim == 2]
     references = [
-        torch.optim.Muon(matrices, 0.01, weight_decay=1, momentum=0.9, adjust_lr_fn="match_rms_adamw")
+        torch.optim.Muon(matrices, 0.01, weight_decay=1, momentum=beta, adjust_lr_fn="match_rms_adamw")
         if kind == "muon"
-        else torch.optim.AdamW(matrices, 0.01, (0.9, 0.98), 1e-9, weight_decay=1),
-        torch.optim.Adam([w for w in theirs.parameters() if w not in set(matrices)], 0.01, (0.9, 0.98), 1e-9),
+        else torch.optim.AdamW(matrices, 0.01, (beta, 0.98), 1e-9, weight_decay=1),
+        torch.optim.Adam([w for w in theirs.parameters() if w not in set(matrices)], 0.01 * share, (beta, 0.98), 1e-9),
     ]
-    optimizer = Optimizer(ours, Recipe(optimizer=kind, weight_decay=1), torch.float32)
+    optimizer = Optimizer(
+        ours,
+        Recipe(optimizer=kind, weight_decay=1, momentum=beta, embedding_rate=share, precision="fp32"),
+        torch.float32,
+    )
     optimizer.rate.fill_(0.01)
     for _ in range(3):
         for our, their in zip(ours.parameters(), theirs.parameters(), strict=True):
@@ -202,14 +207,16 @@ def test_the_best_device_is_chosen_and_a_missing_one_refused(monkeypatch, refuse
 
 
 def test_two_processes_match_one_with_the_same_total_batch(python, tmp_path):
-    arguments = "train reverse --preset tiny --steps 12 --batch-size 15 --device cpu --out two --json".split()
+    arguments = (
+        "train reverse --preset tiny --steps 12 --batch-size 15 --precision fp32 --device cpu --out two --json".split()
+    )
     launcher = (
         "-m torch.distributed.run --nproc-per-node 2 "
         "--rdzv-backend c10d --rdzv-endpoint 127.0.0.1:0 --local-addr 127.0.0.1"
     )
     done = python(*launcher.split(), "-m", "explorer", *arguments)
     assert [json.loads(line)["steps"] for line in done.stdout.splitlines() if line.startswith("{")] == [12], done.stderr
-    one, two = train(batch_size=15), explorer.load(tmp_path / "two", "cpu")
+    one, two = train(batch_size=15, precision="fp32"), explorer.load(tmp_path / "two", "cpu")
     np.testing.assert_allclose(two.checkpoint.history.losses, one.checkpoint.history.losses, rtol=2e-3)
     # A key's bias has no true gradient, so Adam follows rounding noise there.
     compared = [
@@ -324,3 +331,20 @@ def test_the_initial_scale_shrinks_the_embeddings_and_each_sublayers_last_matrix
 def test_a_bundled_models_command_gives_the_settings_it_was_trained_with(load, name):
     training = load(name).checkpoint.training
     assert make_plan(name, **vars(Recipe()) | training.settings).command == training.command
+
+
+def test_the_steps_follow_the_data_unless_they_are_given(tmp_path):
+    plan = make_plan("pairs")
+    assert plan.settings["steps"] is None
+    assert [plan.for_rows(rows).recipe.steps for rows in (64, 729, 15_625)] == [400, 600, 1000]
+    assert make_plan("pairs", steps=7).for_rows(64).recipe.steps == 7
+    pairs, seen = [(str(n), str(n + 1)) for n in range(71)], []
+    for _ in range(2):  # the second goes on
+        model = train("pairs", data=pairs, steps=None, out=tmp_path, on_progress=lambda it: seen.append(it) or True)
+    assert seen[0].steps == seen[1].steps == 400 and seen[0].step < seen[1].step
+    assert "--steps 400" in model.checkpoint.training.command
+
+
+def test_the_timed_examples_are_spread_over_all_lengths():
+    assert of_all_lengths(["x" * size for size in (9, 1, 4, 2, 8, 7, 3, 6, 5)], 3) == ["xx", "x" * 5, "x" * 8]
+    assert (of_all_lengths(["xx", "x"], 15), of_all_lengths(["x"], 0)) == (["x", "xx"], [])

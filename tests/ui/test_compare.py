@@ -1,7 +1,10 @@
 """Sweeping an option, and setting models side by side."""
 
+import threading
+
 import pytest
 
+from explorer.training import comparing
 from explorer.views.inside.route import route
 from tests.helpers import text_of, walk
 
@@ -56,3 +59,19 @@ def test_models_are_compared_only_on_rows_that_none_was_trained_on(visitor):
     seen = [page.site.checkpoint(page.site.store.shelf(page.secret).find(run).model, "").seen for run in runs]
     unseen = [number for number in range(30) if not any(f"w{number}" in each for each in seen)]
     assert (f"Greedy {len(unseen)} " if unseen else "No example is held out") in text_of(compared(page))
+
+
+def test_the_first_scores_show_while_the_others_are_measured(visitor, monkeypatch):
+    evaluate, go_on = comparing.evaluate, threading.Event()
+
+    def held_up(engine, examples, decoders, *others, **options):
+        assert decoders[0].name == "greedy" or go_on.wait(30)
+        return evaluate(engine, examples, decoders, *others, **options)
+
+    monkeypatch.setattr(comparing, "evaluate", held_up)
+    page = visitor(model="reverse")
+    page.ask("start_comparing")
+    early = next(text for _ in range(100) if "Greedy" in (text := text_of(page.ask("compare").nodes)))
+    go_on.set()
+    assert "Decoding…" in early and "Mask-Predict (" not in early and "Beam search 6" not in early
+    assert "Beam search 6" in text_of(page.until("compare").nodes)

@@ -75,6 +75,7 @@ def test_abandoned_work_stops_or_never_starts_and_a_failure_is_tried_again():
 
     ask(queue, "a", "endless", endless)
     ask(queue, "b", "behind", ran.append)
+    ask(queue, "a", "endless", endless)  # so that it is given up last
     until(lambda: not queue.under_way())
     assert not ran
     queue.patience = 60

@@ -12,6 +12,7 @@ from typing import Any
 from explorer.messages import Message
 from explorer.storage.destination import write_files
 from explorer.storage.folder import CONFIG, FILES, RESUME
+from explorer.training.earlier import stored_settings
 from explorer.training.plan import Plan, make_plan
 
 Report = dict[str, Any]  # what the worker has told of a run; see `queue/worker.py`
@@ -86,7 +87,7 @@ class Stored:
         return self.folder / CLIPS / f"{number}.wav"
 
     def plan(self) -> Plan:
-        settings: dict[str, Any] = {"augment": False, **self.record.settings}  # an earlier release had no such setting
+        settings = stored_settings(self.record.settings)
         return make_plan(self.record.task, self.files(DATA), test=self.files(TEST), **settings)
 
     def write(self, record: Record) -> None:
