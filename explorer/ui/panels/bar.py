@@ -22,8 +22,8 @@ def bar(visit: Visit) -> Reply:
     say, form = visit.say, [opening_form(visit)] if visit.scene.opening else []
     try:
         checkpoint = visit.checkpoint
-    except Pending:
-        return Reply([model_picker(visit), *form], again=500)
+    except Pending as pending:
+        return Reply([model_picker(visit), *form], again=pending.again)
     except ExplorerError:  # the trace's request says why
         return Reply([model_picker(visit), *form])
     listens = checkpoint.engine.processor.audio is not None

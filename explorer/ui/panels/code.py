@@ -27,8 +27,8 @@ def code(visit: Visit) -> Reply:
     try:
         unfit = [name for name in visit.chosen_parts if name not in visit.parts]
         decoders = list(visit.checkpoint.engine.offering(found.marked("decoder").values()).own_decoders)
-    except Pending:
-        return Reply([], again=500)
+    except Pending as pending:
+        return Reply([], again=pending.again)
     except ExplorerError:  # the trace's request says why
         unfit, decoders = [], []
     controls: list[Any] = [

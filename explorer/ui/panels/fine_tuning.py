@@ -103,8 +103,8 @@ def tuning(visit: Visit) -> Reply:
     )
     try:
         return Reply([card, *attention_cards(visit, start)])
-    except Pending:
-        return Reply([card], again=500)
+    except Pending as pending:
+        return Reply([card], again=pending.again)
     except ExplorerError:  # the input cannot be read
         return Reply([card])
 

@@ -21,7 +21,7 @@ def sidebar(visit: Visit) -> Reply:
         try:
             return Reply(share(visit))
         except (Pending, ExplorerError) as waiting:
-            return Reply([h("p", visit.say(waiting.message))], again=500 * isinstance(waiting, Pending))
+            return Reply([h("p", visit.say(waiting.message))], again=getattr(waiting, "again", 0))
     if visit.scene.sidebar is None:
         return Reply([])
     lesson = visit.site.lessons.get(visit.scene.lesson or "")
