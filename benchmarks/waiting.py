@@ -48,7 +48,6 @@ def compare() -> Job:
         return lambda report: comparing.compare([entrant], "", metrics, 120, report) and None
     examples = [replace(it, group="") for it in evaluation.held_out_data(checkpoint, []).held_out()[:60]]
     decoders = [engine.decoder(name) for name in evaluation.comparable(engine)]
-    torch.set_num_threads(1)
     return lambda _: evaluation.evaluate(engine, examples, decoders, metrics, 60) and None
 
 
@@ -69,8 +68,7 @@ def timed(job: Job) -> tuple[float, float | None, Any]:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
     for line in sys.stdin:
         kind, *arguments = json.loads(line)
-        torch.set_num_threads(threads)
         print(json.dumps(timed(globals()[kind](*arguments))), flush=True)

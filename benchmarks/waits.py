@@ -10,6 +10,8 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+import torch
+
 from benchmarks.timing import DATA, ROOT, Rows, row, show
 from benchmarks.training import PATIENCE, peer_to_99
 from explorer.tasks.takes import ENGLISH
@@ -53,6 +55,7 @@ def beside_torch(task: str) -> str:
 
 def run() -> Rows:
     rows = [["Wait", "Now", "Version 0.1.0", "Ratio", "Target", "Note"]]
+    torch.set_num_threads(1)
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         archive = subprocess.run(["git", "archive", EARLIER], cwd=ROOT, capture_output=True, check=True).stdout

@@ -99,7 +99,10 @@ def make_parser(words: Sequence[str] = ("train", "decode", "evaluate")) -> argpa
     parser.add_argument("--host", help="the address to listen on; any but the loopback makes the app a shared one")
     parser.add_argument("--port", type=int, metavar="N", help="the default is the first free one from 7860")
     parser.add_argument("--open", action="store_true", help="open the app in a browser")
-    parser.add_argument("--device", help="cpu, cuda or mps; the default is the best there is")
+    parser.add_argument(
+        "--device",
+        help="cpu, cuda or mps; the default is a GPU if there is one, except for decoding with a small model",
+    )
     parser.set_defaults(settings={})
     commands = parser.add_subparsers(dest="command", title="commands")
 

@@ -23,7 +23,7 @@ from explorer.inference.runner import Runner
 from explorer.inference.session import Session
 from explorer.inference.speedups.draft import drafter_of
 from explorer.inference.speedups.likeliest import Likeliest, only_compares
-from explorer.inference.threads import DECODING, at_most, threads_for
+from explorer.inference.threads import FEW, at_most
 from explorer.inference.trace import Output, Slot, Trace
 from explorer.messages import ExplorerError, Message
 from explorer.model.cache import Cache, Memory
@@ -84,15 +84,15 @@ class Engine:
 
     @property
     def small(self) -> bool:
-        """Several threads gain little on one input."""
+        """Its operations on one input are too short to gain from a GPU, or from many threads."""
         return self.network.config.size() < SMALL
 
     def on_few_threads(self) -> AbstractContextManager[None]:
-        """For work on one input."""
-        return at_most(threads_for(self.network.config.size(), DECODING))
+        """Keeps a small model's work on one input to a few threads."""
+        return at_most(FEW) if self.small else nullcontext()
 
     def move(self, device: torch.device, insisted: bool) -> None:
-        """A GPU takes longer to start a small model's operations than a CPU takes to do them."""
+        """A small model stays on the CPU, unless the user has named the device."""
         self.network.to(device if insisted or not self.small else "cpu")
 
     @cached_property
@@ -161,6 +161,9 @@ class Engine:
     def runner(self, memory: Memory, patches: dict[str, Patch], only_likeliest: bool = False) -> Runner:
         return Runner(self.network, self.processor.tokenizer, memory, Probe(patches=patches), only_likeliest)
 
+    def needs_only_likeliest(self, decoder: Decoder) -> bool:
+        return only_compares(decoder) and not self.processor.tokenizer.rules
+
     def session(self, runner: Runner, decoder: Decoder, source: Source, row: int = 0, index: int = 0) -> Session:
         tokenizer, longest = self.processor.tokenizer, self.processor.max_length
         slots, prefix = self.training_range.slots(source.filled), getattr(decoder, "prefix", ())
@@ -217,8 +220,9 @@ class Engine:
         """For speed alone; see `speedups/draft.py`. The pass that checks the draft also gives its attention."""
         plain = type(decoder) is Greedy and runner.trusts_masks and not encoded.patches
         if plain and (drafter := drafter_of(self.network)):
-            quickly = only_compares(decoder) and not self.processor.tokenizer.rules
-            drafting = replace(runner, network=drafter, cache=Cache(), only_likeliest=quickly)
+            drafting = replace(
+                runner, network=drafter, cache=Cache(), only_likeliest=self.needs_only_likeliest(decoder)
+            )
             session = self.session(drafting, decoder, encoded.source)
             read, probe = (session.begin, *decoder.decode(session))[: session.limit], Probe(("weights",))
             runner.foresee(read, probe)
@@ -234,7 +238,7 @@ class Engine:
         @torch.inference_mode()
         def decode(batch: Sources) -> dict[int, Output]:
             memory = encode(self.network, list(batch.values()), Probe(patches=patches))
-            runner = self.runner(memory, patches, only_compares(decoder) and not self.processor.tokenizer.rules)
+            runner = self.runner(memory, patches, self.needs_only_likeliest(decoder))
             sessions = [self.session(runner, decoder, batch[index], row, index) for row, index in enumerate(batch)]
             return dict(zip(batch, decode_together(decoder, sessions, runner), strict=True))
 

@@ -5,7 +5,8 @@ from contextlib import contextmanager
 
 import torch
 
-DECODING, TRAINING = 4_000_000, 250_000  # weights that keep one more thread busy, on one input or on a batch
+FEW = 2
+WORK_FOR_A_THREAD = 8_000_000  # in training: weights times the rows of a batch
 
 
 @contextmanager
@@ -20,5 +21,5 @@ def at_most(threads: int) -> Iterator[None]:
         torch.set_num_threads(before)
 
 
-def threads_for(weights: int, each: int) -> int:
-    return max(weights // each, 2)
+def threads_for_training(weights: int, batch_size: int) -> int:
+    return max(weights * batch_size // WORK_FOR_A_THREAD, FEW)

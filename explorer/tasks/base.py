@@ -72,7 +72,7 @@ class Dataset(ABC):
 
     def pool(self, batch_size: int) -> int:
         """So many batches are drawn together and sorted by length, which saves padding."""
-        return 1
+        return min(max(self.rows // (8 * batch_size), 1), 8 if self.audio else 100)
 
     def keep_fitting(self, processor: Processor) -> None:  # noqa: B027 - only users' data can be too long
         """Move the examples that are too long for the model to `skipped`."""

@@ -65,9 +65,6 @@ class Corpus(Dataset):
     def rows(self) -> int:
         return len(self.training)
 
-    def pool(self, batch_size: int) -> int:
-        return min(max(self.rows // (8 * batch_size), 1), 100)
-
     def texts(self) -> list[str]:
         """To learn a vocabulary from."""
         return [text for pair in self.training for text in pair[:2]]

@@ -105,9 +105,6 @@ class Recordings(Dataset):
     def rows(self) -> int:
         return len(self.training)
 
-    def pool(self, batch_size: int) -> int:
-        return min(max(self.rows // (8 * batch_size), 1), 8)
-
     def learn_tokenizer(self) -> Tokenizer:
         return learn_tokenizer([recording.text for recording in self.training], self.options)
 

@@ -44,7 +44,7 @@ def swapped(english: str, other: str, old: tuple[str, str], new: tuple[str, str]
 
 
 def made_up(sentence: str, rng: Random) -> str:
-    """Such names teach copying, where known ones would be learned by heart. Real names have parts of words in them."""
+    """A name of random syllables, or of parts of words. It has to be copied, where a known one is learned by heart."""
     parts = rng.choices(SYLLABLES, k=rng.choice((2, 2, 3)))
     if rng.random() < 0.6:
         names = f"{lists()['men']} {lists()['women']}".split()
@@ -114,7 +114,7 @@ def with_other_numbers(english: str, other: str, language: str, rng: Random) -> 
         new = a_number(old, rng)
         english, other = (DIGITS.sub(lambda it: new if it[0] == old else it[0], text) for text in (english, other))
         if language == "cmn" and int(new) < 100 and rng.random() < 0.35:
-            other = re.sub(rf"(?<![\d.,]){new}(?={COUNTED})", in_numerals(int(new)), other)
+            other = re.sub(rf"(?<![\d.,第]){new}(?={COUNTED})", in_numerals(int(new)), other)
     return english, other
 
 

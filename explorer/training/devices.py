@@ -11,6 +11,9 @@ from torch import distributed
 
 from explorer.messages import ExplorerError, say
 
+# In weights. For fewer, converting takes longer than it saves; more have not been measured.
+BF16_PAYS_ON_A_CPU = range(1_000_000, 20_000_000)
+
 
 @cache
 def works(kind: str) -> bool:
@@ -40,10 +43,14 @@ def choose_device(asked: str | torch.device | None = None) -> torch.device:
 
 
 def has_bf16(device: torch.device) -> bool:
-    """In its hardware."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def trains_in_bf16(precision: str, weights: int, device: torch.device) -> bool:
+    pays = device.type == "cuda" or weights in BF16_PAYS_ON_A_CPU
+    return precision == "bf16" or (precision == "auto" and pays and has_bf16(device))
 
 
 def describe_device(device: torch.device) -> str:

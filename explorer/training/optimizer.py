@@ -13,7 +13,6 @@ from torch.optim.adam import adam
 
 from explorer.model.transformer import Transformer
 from explorer.options import Recipe
-from explorer.training.devices import has_bf16
 
 NEW_TOKEN_RATE = 0.01
 
@@ -35,8 +34,6 @@ class Optimizer:
     ) -> None:
         device = network.embedding.table.device
         self.rate, self.decay, self.dtype = torch.zeros((), device=device), recipe.weight_decay, dtype
-        if recipe.precision == "auto" and has_bf16(device):  # Newton-Schulz needs few digits
-            self.dtype = torch.bfloat16
         self.momentum, self.share = recipe.momentum, recipe.embedding_rate if recipe.optimizer == "muon" else 1.0
         self.capturable = device.type not in ("cpu", "mps")
         self.parameters: list[Tensor] = [weight for weight in network.parameters() if weight.requires_grad]

@@ -4,27 +4,32 @@ import numpy as np
 import torch
 
 from explorer.data.budget import BUDGET
+from explorer.inference.speedups.modules import LARGE_VOCABULARY
+from explorer.inference.speedups.short_attention import SHORT
 from explorer.messages import ExplorerError
 from explorer.model.config import ModelConfig
 from explorer.options import Recipe
 from explorer.storage import memory
+from explorer.training.devices import trains_in_bf16
 from explorer.training.feed import Feed
 
 BYTES_A_WEIGHT = 32  # four each for the first model, this one, two good copies, the gradient, Adam's two, and saving
 LOGIT_COPIES = 3
+CPU = torch.device("cpu")
 
 
 def activation_bytes(config: ModelConfig, recipe: Recipe, source: int, target: int, vocabulary: int) -> int:
     """What the backward pass needs of a batch of the longest examples."""
     slots = target * (1 + recipe.nat + 2 * (recipe.nat and recipe.ctc))
     width, wide = config.width, config.feed_forward
-    # The fused attention keeps no weights, unless a bias has to be added to the scores.
-    heads = 3 * config.heads * (config.positions == "relative")
-    encoder = source * (config.encoder_layers * (10 * width + wide + heads * source) + 2 * wide)
-    decoder = slots * (config.decoder_layers * (16 * width + wide + heads * target) + 2 * wide)
+    # Only the fused attention keeps no weights. It serves neither short rows, nor bf16, nor a bias on the scores.
+    fused = config.positions != "relative" and not trains_in_bf16(recipe.precision, config.size(vocabulary), CPU)
+    to_source, to_target = (0 if fused and keys > SHORT else 3 * config.heads * keys for keys in (source, target))
+    encoder = source * (config.encoder_layers * (10 * width + wide + to_source) + 2 * wide)
+    decoder = slots * (config.decoder_layers * (16 * width + wide + to_target + to_source) + 2 * wide)
     keys_values = 2 * source * config.decoder_layers * width
-    # A large vocabulary's logits are made a few rows at a time, except for CTC.
-    logits = slots * LOGIT_COPIES * (vocabulary if recipe.ctc else min(vocabulary, 500))
+    # A large vocabulary's logits are made a few rows at a time.
+    logits = slots * LOGIT_COPIES * min(vocabulary, LARGE_VOCABULARY)
     return 4 * recipe.batch_size * (encoder + decoder + keys_values + logits)
 
 

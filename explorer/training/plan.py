@@ -67,10 +67,10 @@ class Plan:
     using: Parts = field(default_factory=dict, hash=False)
     teacher: Teacher | None = None
     init: Init | None = None
-    pace: int = 0  # the task's, while the number of steps waits for the data
+    pace: int = 0  # `Task.pace` as long as the steps wait for the data to be read, and 0 once they are decided
 
     def for_rows(self, rows: int) -> "Plan":
-        """Ten times the data gets half as many steps again."""
+        """Ten times the data gets about 1.5 times the steps."""
         if not self.pace:
             return self
         steps = 10 * math.ceil(self.pace * rows ** (1 / 6) / 10)

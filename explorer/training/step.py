@@ -13,13 +13,12 @@ from explorer.model.loss import Batch, Loss, Losses
 from explorer.model.modes import Mode
 from explorer.model.transformer import Transformer
 from explorer.options import Recipe
-from explorer.training.devices import has_bf16, place_in_group
+from explorer.training.devices import has_bf16, place_in_group, trains_in_bf16
 from explorer.training.optimizer import Optimizer
 
 TakeStep = Callable[[Batch, Tensor, Mode | None], Tensor]
 LOSS_WEIGHTS = {"ar": 1.0, "nat": 1.0, "length": 0.2}
 MOST_GRAPHS = 64
-BF16_PAYS_ON_A_CPU = range(1_000_000, 20_000_000)  # weights; below, converting takes longer than it saves
 
 
 @contextmanager
@@ -35,11 +34,11 @@ class EagerStep:
 
     def __init__(self, network: Transformer, recipe: Recipe, known_tokens: int | None = None) -> None:
         self.device = network.embedding.table.device
-        size = network.config.size(len(network.embedding.table))
-        native = has_bf16(self.device) and (self.device.type == "cuda" or size in BF16_PAYS_ON_A_CPU)
-        self.bf16 = recipe.precision == "bf16" or (recipe.precision == "auto" and native)
+        self.bf16 = trains_in_bf16(recipe.precision, network.config.size(len(network.embedding.table)), self.device)
+        # Muon's orthogonalising needs few digits, and has no conversions to pay for.
+        coarse = self.bf16 or (recipe.precision == "auto" and has_bf16(self.device))
         network.length_predictor.requires_grad_(recipe.nat)
-        self.optimizer = Optimizer(network, recipe, torch.bfloat16 if self.bf16 else torch.float32, known_tokens)
+        self.optimizer = Optimizer(network, recipe, torch.bfloat16 if coarse else torch.float32, known_tokens)
         self.loss: nn.Module = speed_up(Loss(network, recipe.label_smoothing))
         self.rank, self.processes = place_in_group()
         if self.processes > 1:

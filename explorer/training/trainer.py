@@ -13,7 +13,7 @@ from torch import Tensor
 from explorer.data.corpora import columns_of
 from explorer.data.processor import Processor
 from explorer.inference.engine import Engine
-from explorer.inference.threads import TRAINING, at_most, threads_for
+from explorer.inference.threads import at_most, threads_for_training
 from explorer.messages import ExplorerError, Message
 from explorer.model.transformer import Transformer
 from explorer.own_code.parts import with_parts
@@ -154,7 +154,7 @@ class Run:
             due = self.size < LARGE or self.step >= good[0] + STEPS_BETWEEN_COPIES
             before, started = (self.step, self.copy_weights()) if due else good, time.perf_counter()
             self.whole = False
-            with at_most(threads_for(self.size, TRAINING)):
+            with at_most(threads_for_training(self.size, self.recipe.batch_size)):
                 losses, tokens = self.train_a_while(coming, started)
             elapsed = time.perf_counter() - started
             self.seconds += elapsed

@@ -115,6 +115,6 @@ def test_torchs_own_tools_still_work_on_the_parts():
 def test_short_attention_and_its_gradients_are_torchs(queries, keys, masked):
     torch.manual_seed(0)
     given = [torch.randn(3, 2, length, 4, requires_grad=True) for length in (queries, keys, keys)]
-    mask = (torch.rand(3, 1, queries, keys) < 0.6).index_fill(3, torch.tensor(0), True) if masked else None
+    mask = torch.rand(3, 1, queries, keys) < 2 / keys if masked else None
     found = short_attention(*given, mask, 0.3), nn.functional.scaled_dot_product_attention(*given, mask, scale=0.3)
     torch.testing.assert_close(*[(x, *torch.autograd.grad(x.square().sum(), given)) for x in found], atol=1e-4, rtol=0)

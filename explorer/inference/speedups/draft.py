@@ -26,7 +26,7 @@ class Rounded(Quick):
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
         self.packed = torch.ops.quantized.linear_prepack_fp16(weight, bias if bias is not None and bias.any() else None)
-        self.kernel = torch.ops.quantized.linear_dynamic_fp16.default._op  # its wrapper takes as long as it does
+        self.kernel = torch.ops.quantized.linear_dynamic_fp16.default._op  # without its slow Python wrapper
 
     def forward(self, x: Tensor) -> Tensor:
         return self.kernel(x, self.packed)

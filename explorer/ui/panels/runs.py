@@ -144,7 +144,7 @@ def status_card(visit: Visit, run: OwnModel) -> Node:
 
 
 def steps_of(run: OwnModel) -> int:
-    """Those that follow the data are known once the run has read it."""
+    """Where the steps follow the data, they are known once the run has read it."""
     return int(run.record.settings["steps"] or run.report.get("steps", 1))
 
 

@@ -50,9 +50,8 @@ class Job:
         """About the seconds that it takes on one core."""
         task = find_task(self.plan.task)
         size = self.plan.model.size(0 if task.generated else 2000)
-        return 2 + self.plan.recipe.steps * (
-            0.008 + self.plan.recipe.batch_size * size * (5e-9 if task.listens else 2.5e-9)
-        )
+        steps: int = self.report.get("steps", self.plan.recipe.steps)  # they may have followed the data
+        return 2 + steps * (0.008 + self.plan.recipe.batch_size * size * (5e-9 if task.listens else 2.5e-9))
 
     @property
     def stopping(self) -> bool:

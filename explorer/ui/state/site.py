@@ -62,6 +62,7 @@ class Site:
         self.cores, trains_on = torch.get_num_threads(), choose_device("cpu" if lender else device)
         # Apple's GPU aborts the process when two threads use it at once, as the page's would.
         self.device = torch.device("cpu") if trains_on.type == "mps" else trains_on
+        self.device_is_named = device not in (None, "auto")
         self.trains_on = "ZeroGPU" if lender else describe_device(trains_on)
         count = runs_at_once(self.cores) if trains_on.type == "cpu" else 1
         trainers = [lender] if lender else [WorkerProcess() for _ in range(count)]
@@ -147,7 +148,7 @@ class Site:
 
         def load() -> Checkpoint:
             checkpoint = read_checkpoint(path, name)
-            checkpoint.engine.move(self.device, insisted=False)
+            checkpoint.engine.move(self.device, self.device_is_named)
             return checkpoint
 
         with self.loading.get(path, threading.Lock):
