@@ -30,7 +30,7 @@ from explorer.training.step import EagerStep, GraphedStep
 
 warnings.filterwarnings("ignore", message=".*nested.tensor")
 CONFIG = make_plan("reverse").model
-PATIENCE = 45.0  # seconds that the peer gets for the tasks other than `reverse`
+PATIENCE = 40.0  # seconds that the peer gets for the tasks other than `reverse`
 
 
 @cache

@@ -86,7 +86,7 @@ ALL = [
     toy("copy", DIGITS, ("3141592", "8675309", "112233"), **QUICK),
     toy("reverse", DIGITS, ("3141592", "20270102", "112233"), **QUICK),
     toy("sort", {"steps": 600}, ("3141592", "90210", "7474747"), **BRISK, steps=300),
-    toy("add", ADD, ("128+367", "999+1", "58+476"), **BRISK | {"weight_decay": 0.1}, steps=1250),
+    toy("add", ADD, ("128+367", "999+1", "58+476"), **BRISK | {"weight_decay": 0.1}, steps=1330),
     toy("dates", DATES, ("3 March 2021", "Mar 3rd, 2021", "21st of July 1969"), **BRISK, steps=360),
     toy("qa", QA, STORIES, steps=1300, learning_rate=0.012, embedding_rate=0.3),
     toy("two-answers", {"steps": 700}, ("3141592", "86753", "902418"), **BRISK, steps=400),
