@@ -87,14 +87,14 @@ ALL = [
     toy("reverse", DIGITS, ("3141592", "20270102", "112233"), **QUICK),
     toy("sort", {"steps": 600}, ("3141592", "90210", "7474747"), **BRISK, steps=300),
     toy("add", ADD, ("128+367", "999+1", "58+476"), **BRISK | {"weight_decay": 0.1}, steps=1330),
-    toy("dates", DATES, ("3 March 2021", "Mar 3rd, 2021", "21st of July 1969"), **BRISK, steps=360),
+    toy("dates", DATES, ("3 March 2021", "Mar 3rd, 2021", "21st of July 1969"), **BRISK, steps=315),
     toy("qa", QA, STORIES, steps=1300, learning_rate=0.012, embedding_rate=0.3),
-    toy("two-answers", {"steps": 700}, ("3141592", "86753", "902418"), **BRISK, steps=400),
+    toy("two-answers", {"steps": 700}, ("3141592", "86753", "902418"), **BRISK, steps=350),
     toy("blackboard", BLACKBOARD, ("el gato negro", "un pato blanco", "el lobo")),
     spoken_digits("speech", hears="en", writes="en"),
     spoken_digits("speech-translate", hears="en", writes="zh"),
     spoken_digits("speech-mandarin", hears="cmn", writes="zh"),
-    Task("pairs", load_pairs, PAIRS, metrics=("exact", "chrf", "bleu"), with_muon=BRISK_PAIRS, pace=200),
+    Task("pairs", load_pairs, PAIRS, metrics=("exact", "chrf", "bleu"), with_muon=BRISK_PAIRS, pace=250),
     Task("recordings", load_recordings, SPEECH | {"max_length": 256}, metrics=SPEECH_METRICS, listens=True, pace=300),
 ]
 TASKS = {task.name: task for task in ALL}

@@ -105,9 +105,10 @@ class Plan:
         words += [word for path in self.test for word in ("--test", path.name)]
         words += ["--teacher", self.teacher.name] if self.teacher else []
         words += ["--init", self.init.start.name] if self.init else []
-        changes = self.changes()
+        # A resumed run starts from the model so far, which already has the CTC that the first one may have lacked.
+        changes = self.changes() | {"seed"} | ({"ctc"} if self.init and self.recipe.ctc else set())
         for name, value in self.settings.items():
-            if name in changes or name == "seed":
+            if name in changes:
                 flag = name.replace("_", "-")
                 words += (
                     [f"--{flag}" if value else f"--no-{flag}"] if isinstance(value, bool) else [f"--{flag}", str(value)]

@@ -336,13 +336,13 @@ def test_a_bundled_models_command_gives_the_settings_it_was_trained_with(load, n
 def test_the_steps_follow_the_data_unless_they_are_given(tmp_path):
     plan = make_plan("pairs")
     assert plan.settings["steps"] is None
-    assert [plan.for_rows(rows).recipe.steps for rows in (64, 729, 15_625)] == [400, 600, 1000]
+    assert [plan.for_rows(rows).recipe.steps for rows in (64, 729, 15_625)] == [500, 750, 1250]
     assert make_plan("pairs", steps=7).for_rows(64).recipe.steps == 7
     pairs, seen = [(str(n), str(n + 1)) for n in range(71)], []
     for _ in range(2):  # the second goes on
         model = train("pairs", data=pairs, steps=None, out=tmp_path, on_progress=lambda it: seen.append(it) or True)
-    assert seen[0].steps == seen[1].steps == 400 and seen[0].step < seen[1].step
-    assert "--steps 400" in model.checkpoint.training.command
+    assert seen[0].steps == seen[1].steps == 500 and seen[0].step < seen[1].step
+    assert "--steps 500" in model.checkpoint.training.command
 
 
 def test_the_timed_examples_are_spread_over_all_lengths():

@@ -159,7 +159,7 @@ def test_an_experiment_that_was_stopped_has_no_verdict(visitor):
     page = visitor()
     page.ask("start_experiment", "heads")
     for run in page.scene["train"]["watch"]:
-        shown(page, "of 1,000; about")
+        shown(page, "of 900; about")
         page.ask("stop_run", run)
         page.until("models", lambda reply, run=run: run in str(reply.nodes))
     assert "no verdict" in (text := text_of(page.until("runs").nodes)) and "at the end" not in text
