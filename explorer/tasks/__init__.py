@@ -27,8 +27,8 @@ TRANSLATE = {
     "weight_decay": 0.1,
     "label_smoothing": 0.1,
 }
-# One-pass NAT stumbles on the third.
-SENTENCES = ("Mi hermana tiene un gato negro.", "O gato está dormindo na cozinha.", "我们明天去公园。")
+# One-pass NAT stumbles on the third, and a test sees to that.
+SENTENCES = ("Mi hermana tiene un gato negro.", "O gato está dormindo na cozinha.", "他们明天去公园。")
 IN_ENGLISH = ("The cat is sleeping in the kitchen.", "My sister lost her book.", "We are going to the park tomorrow.")
 STORIES = (
     "The cat went to the garden. The dog ran to the barn. Where is the cat?",
@@ -38,7 +38,7 @@ STORIES = (
 DIGITS = {"steps": 200, "position_base": 10}
 # With Muon, a short run does best with a high rate, little momentum, slow embeddings and small first weights.
 BRISK = {"learning_rate": 0.02, "momentum": 0.8, "embedding_rate": 0.3, "weight_decay": 0.2, "initial_scale": 0.3}
-QUICK = BRISK | {"steps": 90, "warmup": 8, "learning_rate": 0.03, "momentum": 0.75, "weight_decay": 0.3}
+QUICK = BRISK | {"steps": 80, "warmup": 8, "learning_rate": 0.03, "momentum": 0.75, "weight_decay": 0.3}
 QUICK |= {"embedding_rate": 0.4, "initial_scale": 0.2}
 ADD = {"steps": 2000, "weight_decay": 0.1, "positions": "learned", "position_base": 20}
 DATES = {"steps": 600, "positions": "learned"}

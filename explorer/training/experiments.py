@@ -31,10 +31,10 @@ PLAIN = {"steps": 95, "initial_scale": 1.0}
 ADAM = {"optimizer": "adam", "nat": False, "steps": 200, "momentum": 0.8}
 EXPERIMENTS = {
     "positions": Experiment("reverse", {"positions": "none"}, {"steps": 75}),
-    "mask": Experiment("add", {"causal_mask": False}, {"steps": 360, "nat": False}),
+    "mask": Experiment("add", {"causal_mask": False}, {"steps": 400, "nat": False}),
     "residuals": Experiment("reverse", {"residuals": False}, PLAIN),
     "norm": Experiment("reverse", {"norm": "after"}, ADAM | {"layers": 4, "warmup": 0, "learning_rate": 0.005}),
     "scaling": Experiment("reverse", {"scale_scores": False}, ADAM | {"heads": 1, "width": 128}),
     "heads": Experiment("add", {"heads": 1}, {"layers": 1, "steps": 900, "nat": False}),
-    "distillation": Experiment("two-answers", {}, {"steps": 700}, teacher="two-answers"),
+    "distillation": Experiment("two-answers", {}, {"steps": 850}, teacher="two-answers"),
 }

@@ -189,6 +189,12 @@ def test_doubtful_input_runs_and_says_why_it_is_doubtful(load):
     assert load("reverse").decode("3 1 4 1 5").notes == ()
 
 
+def test_one_pass_nat_stumbles_on_an_example_that_greedy_gets_right(load):
+    source = load("translate").checkpoint.examples[2]
+    greedy, nat = (load("translate").decode(source, decoder).text for decoder in ("greedy", "nat-length"))
+    assert greedy == "They are going to the park tomorrow." and "the the" in nat
+
+
 def test_a_batch_of_mask_predict_with_every_slot_pinned(load):
     pins = [(0, slot, digit) for slot, digit in enumerate("77")]
     assert load("reverse").predict(["1234", "5678"], "mask-predict", length=2, edits=pins) == ["77", "77"]

@@ -1,4 +1,4 @@
-"""Except in a toy model, a token takes as long as fetching all the weights, and 16-bit weights come twice as fast.
+"""A large model's token takes as long as fetching all its weights from memory, and 16-bit weights come twice as fast.
 
 So a copy with 16-bit matrices decodes first, and the model itself checks that whole draft in one pass. Every number
 in a trace is the model's own: from where the draft is wrong, decoding simply goes on token by token.
@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from explorer.inference.speedups.modules import Quick
 from explorer.model.transformer import Transformer
 
-WORTHWHILE = 4_000_000  # weights
+WORTHWHILE = 20_000_000  # weights; those of `translate` fit into the processor's cache, and its draft only costs time
 HAS_KERNEL = "fbgemm" in torch.backends.quantized.supported_engines  # on x86
 COPIES: WeakKeyDictionary[Transformer, Transformer] = WeakKeyDictionary()
 MAKING = Lock()

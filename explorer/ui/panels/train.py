@@ -59,12 +59,16 @@ def train(visit: Visit) -> Reply:
         also={"train.settings": kept},
     )
     fixed = fixed_settings(visit)
+
+    def state_of(name: str) -> dict[str, Any]:
+        return {"disabled": name in fixed or None, "placeholder": say("choice.auto") if values[name] is None else None}
+
     groups = (
         h(
             "fieldset",
             h("legend", say(title)),
             (
-                field(SETTINGS[name], f"train.settings.{name}", values[name], say, disabled=name in fixed or None)
+                field(SETTINGS[name], f"train.settings.{name}", values[name], say, **state_of(name))
                 for name in names.split()
             ),
         )
