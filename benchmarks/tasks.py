@@ -1,4 +1,4 @@
-"""How well each toy task's default run does, on seeds that its recipe was not chosen on."""
+"""How well each toy task's default run does, on seeds that its recipe was not searched on."""
 
 import explorer
 from benchmarks.timing import SEEDS, Rows, span

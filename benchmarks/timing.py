@@ -11,7 +11,7 @@ import torch
 ROOT = Path(__file__).parents[1]
 THREADS = sorted({1, min(os.cpu_count() or 1, 8)})
 HEADER = ["Work", "Ours", "Peer", "Peer's time", "Ratio", "Target"]
-SEEDS = range(5)  # recipes are chosen on seeds from 10 up
+SEEDS = range(5)  # recipes are searched on seeds from 10 up
 DATA = Path(os.environ.get("SEQ2SEQ_EXPLORER_TEST_DATA", "data"))
 Rows = list[list[str]]
 

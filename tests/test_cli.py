@@ -43,7 +43,7 @@ def test_train_decode_and_evaluate(tmp_path, capsys):
     assert capsys.readouterr().out == "three one four\n"
     assert main(["evaluate", "translate", "--limit", "3"]) == 0
     printed = capsys.readouterr()
-    assert len(printed.out.splitlines()) == 9 and "Time, ms" in printed.out and "not on this computer" in printed.err
+    assert len(printed.out.splitlines()) == 10 and "Time, ms" in printed.out and "not on this computer" in printed.err
 
 
 @pytest.mark.parametrize(
