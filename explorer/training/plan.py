@@ -153,4 +153,4 @@ def make_plan(
     parts: list[Any] = [part(**{name: chosen[name] for name in settings_of(part) if name in chosen}) for part in PARTS]
     named = frozenset(SETTINGS.keys() & {*PRESETS[preset], *settings})
     own = as_parts(using or {}, parts[0])
-    return Plan(task, as_data(data), as_data(test), parts[0], parts[1], parts[2], named, own, None, init, pace)
+    return Plan(task, as_data(data), as_data(test), parts[0], parts[1], parts[2], named, own, init=init, pace=pace)

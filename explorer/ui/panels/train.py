@@ -61,7 +61,8 @@ def train(visit: Visit) -> Reply:
     fixed = fixed_settings(visit)
 
     def state_of(name: str) -> dict[str, Any]:
-        return {"disabled": name in fixed or None, "placeholder": say("choice.auto") if values[name] is None else None}
+        placeholder = say("train.automatic") if values[name] is None else None
+        return {"disabled": name in fixed or None, "placeholder": placeholder}
 
     groups = (
         h(
